@@ -1,0 +1,100 @@
+//! What Forge saw for itself about a tree.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::TaskId;
+
+/// The checks that ran on a task's tree, and what was left unchecked.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// The commands that Forge ran and accepted.
+    pub checks: Vec<Check>,
+    /// What the plan asked for and Forge did not check, each with the reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_checked: Vec<String>,
+}
+
+/// A command that Forge ran and accepted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    /// Whose command it is.
+    pub origin: CheckOrigin,
+    /// The command as it was written.
+    pub command: String,
+    /// Set where the command failed, but only in ways that it failed before the change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_failures: Option<KnownFailures>,
+}
+
+/// Where a check's command comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckOrigin {
+    /// The project check.
+    Project,
+    /// A task's verify.
+    Task(TaskId),
+}
+
+/// The ways in which a command fails, each with how often it does.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KnownFailures {
+    /// Failing tests by name.
+    pub tests: BTreeMap<String, u32>,
+    /// Error lines, without what differs from run to run.
+    pub errors: BTreeMap<String, u32>,
+}
+
+/// How far evidence can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Strength {
+    /// No check ran.
+    Unverified,
+    /// The project check fails, though with no failure that it did not have before.
+    Weaker,
+    /// Every check that ran passed.
+    Verified,
+}
+
+impl Evidence {
+    /// How far this evidence can be trusted.
+    pub fn strength(&self) -> Strength {
+        if self.checks.is_empty() {
+            Strength::Unverified
+        } else if self.checks.iter().any(|check| check.known_failures.is_some()) {
+            Strength::Weaker
+        } else {
+            Strength::Verified
+        }
+    }
+}
+
+impl KnownFailures {
+    /// Whether no failure could be named.
+    pub fn is_empty(&self) -> bool {
+        self.tests.is_empty() && self.errors.is_empty()
+    }
+}
+
+impl fmt::Display for CheckOrigin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Project => f.write_str("the project check"),
+            Self::Task(id) => write!(f, "the verify of {id}"),
+        }
+    }
+}
+
+impl fmt::Display for Strength {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unverified => "unverified",
+            Self::Weaker => "weaker evidence: no new failures",
+            Self::Verified => "verified",
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! Why an attempt at a task did not land.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A failed attempt: its kind, a sentence, and the output that shows it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    /// What went wrong.
+    pub kind: FailureKind,
+    /// One sentence for a person.
+    #[serde(default)]
+    pub message: String,
+    /// What the failing command printed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+}
+
+/// The ways in which an attempt fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// The task's own verify failed.
+    Verify,
+    /// The project check failed.
+    ProjectCheck,
+    /// The change broke another task's verify.
+    BrokeOtherTask,
+    /// The agent changed nothing.
+    NoChange,
+    /// The agent ended with an error.
+    Agent,
+    /// The task did not fit in the model's context.
+    ContextOverflow,
+    /// The agent or a check ran out of time.
+    Timeout,
+    /// The change conflicts with work that landed first.
+    MergeConflict,
+    /// The repository's `pre-commit` hook refused the change.
+    CommitHook,
+    /// The worktree could not be set up with the change in it.
+    Setup,
+    /// The work is in a nested repository or a submodule, where a commit cannot hold it.
+    NestedRepository,
+    /// A check passed, but edited tracked files as it ran.
+    CheckEditedTree,
+    /// The change touches authentication, payment, cryptography or personal data.
+    #[serde(rename = "tier3_change")]
+    Tier3Change,
+    /// The change holds a secret.
+    Secret,
+    /// A scanner reported a critical finding.
+    CriticalFinding,
+}
+
+impl Failure {
+    /// A failure with no output.
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), output: String::new() }
+    }
+
+    /// Adds the output that shows the failure.
+    pub fn with_output(self, output: impl Into<String>) -> Self {
+        Self { output: output.into(), ..self }
+    }
+
+    /// The kind, the message and the output together.
+    pub fn in_full(&self) -> String {
+        format!("{self}\n{}", self.output).trim_end().to_owned()
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.kind, self.message)
+    }
+}
+
+impl fmt::Display for FailureKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Verify => "verify failed",
+            Self::ProjectCheck => "project check failed",
+            Self::BrokeOtherTask => "broke another task",
+            Self::NoChange => "no change",
+            Self::Agent => "agent error",
+            Self::ContextOverflow => "context overflow",
+            Self::Timeout => "timeout",
+            Self::MergeConflict => "merge conflict",
+            Self::CommitHook => "commit hook failed",
+            Self::Setup => "setup failed",
+            Self::NestedRepository => "nested repository",
+            Self::CheckEditedTree => "check edited the tree",
+            Self::Tier3Change => "Tier 3 change",
+            Self::Secret => "secret",
+            Self::CriticalFinding => "critical finding",
+        })
+    }
+}

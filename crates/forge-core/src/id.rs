@@ -1,0 +1,219 @@
+//! Names of phases, tasks and git objects.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::str::FromStr;
+use std::sync::Arc;
+
+/// A phase number such as `3` or `06.1`. Leading zeros are kept for display and never compared.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PhaseId {
+    parts: Arc<[Number]>,
+    spelling: Spelling,
+}
+
+/// A task's id, `<phase>-<plan>`, such as `3-05` or `06.1-02a`.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TaskId {
+    phase: PhaseId,
+    plan: Number,
+    spelling: Spelling,
+}
+
+/// The full hexadecimal name of a git commit or tree.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId(Arc<str>);
+
+/// Text that is not an id.
+#[derive(Debug, thiserror::Error)]
+#[error("`{text}` is not {expected}")]
+pub struct IdError {
+    text: String,
+    expected: &'static str,
+}
+
+impl TaskId {
+    /// Reads a full id, or a plan number alone as a task of `phase`.
+    pub fn parse_in(text: &str, phase: &PhaseId) -> Result<Self, IdError> {
+        if text.contains('-') {
+            return text.parse();
+        }
+        format!("{phase}-{text}").parse().map_err(|e| IdError { text: text.to_owned(), ..e })
+    }
+
+    /// The phase that the task belongs to.
+    pub fn phase(&self) -> &PhaseId {
+        &self.phase
+    }
+
+    /// The plan number as it was written: `05` in `3-05`.
+    pub fn plan(&self) -> &str {
+        self.spelling.0.split_once('-').map_or("", |(_, plan)| plan)
+    }
+
+    /// The ids of this task's two halves: `3-05a` and `3-05b`.
+    pub fn halves(&self) -> [Self; 2] {
+        ['a', 'b'].map(|letter| Self {
+            phase: self.phase.clone(),
+            plan: Number {
+                value: self.plan.value,
+                suffix: format!("{}{letter}", self.plan.suffix),
+            },
+            spelling: Spelling(format!("{self}{letter}").into()),
+        })
+    }
+}
+
+impl ObjectId {
+    /// The whole name.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The first digits, for display.
+    pub fn short(&self) -> &str {
+        &self.0[..10]
+    }
+}
+
+impl FromStr for PhaseId {
+    type Err = IdError;
+
+    fn from_str(text: &str) -> Result<Self, IdError> {
+        let parts = text.split('.').map(Number::parse).collect::<Option<_>>();
+        let expected = "a phase number such as 3 or 06.1";
+        let parts = parts.ok_or_else(|| IdError { text: text.to_owned(), expected })?;
+        Ok(Self { parts, spelling: Spelling(text.into()) })
+    }
+}
+
+impl FromStr for TaskId {
+    type Err = IdError;
+
+    fn from_str(text: &str) -> Result<Self, IdError> {
+        let parsed = text.split_once('-').and_then(|(phase, plan)| {
+            let spelling = Spelling(text.into());
+            Some(Self { phase: phase.parse().ok()?, plan: Number::parse(plan)?, spelling })
+        });
+        parsed.ok_or_else(|| IdError { text: text.to_owned(), expected: "a task id such as 3-05" })
+    }
+}
+
+impl FromStr for ObjectId {
+    type Err = IdError;
+
+    fn from_str(text: &str) -> Result<Self, IdError> {
+        if matches!(text.len(), 40 | 64) && text.bytes().all(|b| b.is_ascii_hexdigit()) {
+            Ok(Self(text.into()))
+        } else {
+            Err(IdError { text: text.to_owned(), expected: "a git object name" })
+        }
+    }
+}
+
+impl fmt::Display for PhaseId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.spelling.0)
+    }
+}
+
+impl fmt::Display for TaskId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.spelling.0)
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+impl fmt::Debug for PhaseId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::Debug for TaskId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+serde_as_text!(PhaseId);
+serde_as_text!(TaskId);
+serde_as_text!(ObjectId);
+
+/// Digits, then up to three letters.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Number {
+    value: u32,
+    suffix: String,
+}
+
+impl Number {
+    fn parse(text: &str) -> Option<Self> {
+        let (digits, suffix) =
+            text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+        let value = digits.parse().ok()?;
+        (suffix.len() <= 3 && suffix.bytes().all(|b| b.is_ascii_alphabetic()))
+            .then(|| Self { value, suffix: suffix.to_ascii_lowercase() })
+    }
+}
+
+/// How an id was written. All spellings are equal, so that derived comparisons skip it.
+#[derive(Clone, Eq)]
+struct Spelling(Arc<str>);
+
+impl PartialEq for Spelling {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Ord for Spelling {
+    fn cmp(&self, _: &Self) -> Ordering {
+        Ordering::Equal
+    }
+}
+
+impl PartialOrd for Spelling {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Spelling {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn id(text: &str) -> TaskId {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn leading_zeros_and_case_are_shown_but_not_compared() {
+        assert_eq!(id("06.01-005A"), id("6.1-5a"));
+        assert_eq!(id("06.1-01").to_string(), "06.1-01");
+    }
+
+    #[test]
+    fn ids_sort_by_number() {
+        let mut ids = ["10-1", "2-10", "2-9b", "2.10-1", "2-9", "2.9-1"].map(id);
+        ids.sort();
+        assert_eq!(ids, ["2-9", "2-9b", "2-10", "2.9-1", "2.10-1", "10-1"].map(id));
+    }
+
+    #[test]
+    fn text_that_could_leave_a_path_or_ref_is_no_id() {
+        for text in ["", "3", "3-", "-5", "3-5/..", "3..1-2", "3-5 ", "3-99999999999", "3-+5"] {
+            assert!(text.parse::<TaskId>().is_err(), "{text}");
+        }
+    }
+}

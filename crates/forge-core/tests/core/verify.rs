@@ -1,0 +1,121 @@
+use std::process::Command;
+
+use forge_core::{Flaw, Script, Verify};
+
+fn commands(text: &str) -> Vec<String> {
+    let found = Verify::classify(text, 1).into_iter();
+    found.filter(|v| matches!(v, Verify::Command { .. })).map(|v| v.text().to_owned()).collect()
+}
+
+#[test]
+fn bare_commands_are_commands() {
+    for text in [
+        "cargo test --test limit",
+        "make all",
+        "./check.sh",
+        "scripts/check.sh a",
+        "false",
+        "CI=1 mytool check",
+        "mytool check --strict",
+        "test -f a.txt && grep -q the a.txt",
+        "grep -q works notes.txt",
+        "[ \"$(cat a)\" = 'it is done' ]",
+        "[[ -f a && -f b ]]",
+        "! grep -r TODO src",
+        "cd api\nnpm test",
+        "for f in a b; do test -f $f; done",
+        "python3 - <<'E'\nThe text is not shell.\nE",
+        "go test ./...",
+        "ruff check .",
+        "(cd a && make) || { echo the build fails; exit 1; }",
+    ] {
+        assert_eq!(commands(text), [text]);
+    }
+}
+
+#[test]
+fn sentences_are_prose_even_where_they_start_like_commands() {
+    for text in [
+        "All tests pass",
+        "all tests pass",
+        "cargo test passes",
+        "npx tsc --noEmit passes",
+        "npm run build succeeds without errors",
+        "make sure the page loads",
+        "test login flow",
+        "go to the settings page",
+        "rm -rf build should be safe",
+        "`cargo check` in src-tauri/ passes.",
+        "Run `npm test`",
+        "src/bindings.ts exists",
+        "npm test (all green)",
+        "grep doesn't find it",
+        "1. npm test -- all tests pass\n2. npm run build",
+        "- `npm test`\n- Icons look right",
+        "```json\n{}\n```",
+    ] {
+        assert!(matches!(Verify::classify(text, 1)[..], [Verify::Prose { .. }]), "{text}");
+    }
+}
+
+#[test]
+fn decoration_around_commands_is_dropped() {
+    assert_eq!(commands("`npm test`"), ["npm test"]);
+    assert_eq!(commands("- `npm test`\n- `make lint`"), ["npm test", "make lint"]);
+    assert_eq!(commands("\n  Run:\n  ```bash\n  a\n  b\n  ```\n"), ["a\nb"]);
+    assert_eq!(commands("```console\n$ npm test\n3 passing\n```"), ["npm test"]);
+    assert_eq!(Verify::classify(" N/A ", 1), []);
+}
+
+#[test]
+fn commands_that_prove_nothing_are_found() {
+    for (text, flaw) in [
+        ("npm test || echo PASS", Some(Flaw::CannotFail)),
+        ("npm test && echo OK || echo FAIL", Some(Flaw::CannotFail)),
+        ("npm test || true", Some(Flaw::CannotFail)),
+        ("npm test || exit 0", Some(Flaw::CannotFail)),
+        ("if npm test; then echo OK; else echo FAIL; fi", Some(Flaw::CannotFail)),
+        ("npm test; echo $?", Some(Flaw::CannotFail)),
+        ("true", Some(Flaw::CannotFail)),
+        ("npm test || { echo FAIL; exit 1; }", None),
+        ("npm test || (echo FAIL && false)", None),
+        ("npm test && echo PASS", None),
+        ("rm -f x || true\nnpm test", None),
+        ("npm test\ngrep x y || echo none", None),
+        ("echo 'a || true' | grep b", None),
+        ("npm run dev", Some(Flaw::NeverExits)),
+        ("cd app && npm run tauri dev", Some(Flaw::NeverExits)),
+        ("npx jest --watch", Some(Flaw::NeverExits)),
+        ("python3 manage.py runserver", Some(Flaw::NeverExits)),
+        ("npm run dev & curl --retry 5 localhost", None),
+        ("timeout 5 npm start", None),
+        ("npx jest --watch=false", None),
+        ("grep -q 'npm run dev' README.md", None),
+    ] {
+        assert_eq!(Script::new(text).flaw(), flaw, "{text}");
+    }
+}
+
+#[test]
+fn bash_reports_every_failure_and_no_false_one() {
+    for (text, passes) in [
+        ("false | head -1", false),
+        ("false | tail -1", false),
+        ("false\ntrue", false),
+        ("false && echo ok # note\ntrue", false),
+        ("! true\ntrue", false),
+        ("for x in 1 2; do test $x = 2; done", false),
+        ("(seq 200000; false) | head -1", false),
+        ("seq 200000 | head -1", true),
+        ("seq 200000 | grep -q 1", true),
+        ("seq 200000 | grep -q x", false),
+        ("false && exit 1\ntrue", true),
+        ("false; test $? = 1", true),
+        ("x=1\ntest $x = 1 && cat <<E >/dev/null\nfalse\nE\ntrue", true),
+    ] {
+        let mut bash = Command::new("bash");
+        bash.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+        let output = bash.arg("-c").arg(Script::new(text).to_bash()).output().unwrap();
+        assert_eq!(output.status.success(), passes, "{text}");
+    }
+}
