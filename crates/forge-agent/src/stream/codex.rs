@@ -1,0 +1,53 @@
+//! `codex exec --json`. Its `error` events can be harmless; only `turn.failed` is final.
+
+use forge_core::Usage;
+use serde::Deserialize;
+
+use super::{Line, Transcript};
+use crate::Trouble;
+
+#[derive(Deserialize)]
+#[serde(tag = "type")]
+pub(super) enum Event {
+    #[serde(rename = "item.completed")]
+    Item { item: Item },
+    #[serde(rename = "turn.completed")]
+    Completed { usage: Tokens },
+    #[serde(rename = "turn.failed")]
+    Failed { error: Error },
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(super) enum Item {
+    AgentMessage { text: String },
+}
+
+#[derive(Deserialize)]
+pub(super) struct Tokens {
+    input_tokens: Option<u64>,
+    cached_input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Error {
+    message: String,
+}
+
+impl Line for Event {
+    fn apply(self, transcript: &mut Transcript) {
+        match self {
+            Self::Item { item: Item::AgentMessage { text } } => transcript.text = text,
+            Self::Completed { usage } => transcript.usage.add(&Usage {
+                input_tokens: usage.input_tokens,
+                cached_tokens: usage.cached_input_tokens,
+                output_tokens: usage.output_tokens,
+                cost_usd: None,
+            }),
+            Self::Failed { error } => {
+                transcript.trouble = Some(Trouble::classify(None, error.message))
+            }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! The user's checkout, read-only.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use forge_core::ObjectId;
+
+use crate::command::{self, Git};
+use crate::{Branch, Change, Error, Result, status};
+
+/// The oldest git that can merge without a working tree.
+pub const MINIMUM_VERSION: Version = Version(2, 38);
+
+/// Git's major and minor version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version(pub u32, pub u32);
+
+/// A repository, seen from one of its checkouts.
+#[derive(Clone, Debug)]
+pub struct Repo {
+    root: PathBuf,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+}
+
+impl Repo {
+    /// Opens the checkout that `folder` lies in.
+    pub fn discover(folder: &Path) -> Result<Self> {
+        std::fs::read_dir(folder).map_err(Error::file(folder))?;
+        let args = [
+            "rev-parse",
+            "--path-format=absolute",
+            "--show-toplevel",
+            "--git-dir",
+            "--git-common-dir",
+        ];
+        let output = Git::new(folder).args(args).bytes()?;
+        let mut paths = output.split(|&byte| byte == b'\n').map(command::path);
+        let mut next = || paths.next().unwrap_or_default();
+        Ok(Self { root: next(), git_dir: next(), common_dir: next() })
+    }
+
+    /// Makes `folder` a repository with a local identity, and commits all that it holds.
+    pub fn create(folder: &Path, name: &str, email: &str, message: &str) -> Result<Self> {
+        Git::new(folder).args(["init", "--quiet", "--template=", "--initial-branch=main"]).run()?;
+        let settings = [
+            ("user.name", name),
+            ("user.email", email),
+            ("commit.gpgsign", "false"),
+            ("core.hooksPath", ".git/hooks"),
+        ];
+        for (key, value) in settings {
+            Git::new(folder).args(["config", key, value]).run()?;
+        }
+        Git::new(folder).args(["add", "--all", "--force"]).run()?;
+        Git::new(folder).args(["commit", "--quiet", "--message", message]).run()?;
+        Self::discover(folder)
+    }
+
+    /// The top of the checkout.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The git directory that all checkouts of the repository share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// The version of the `git` program.
+    pub fn version(&self) -> Result<Version> {
+        let text = self.git().arg("version").text()?;
+        let mut numbers = text.split([' ', '.']).filter_map(|part| part.parse().ok());
+        Ok(Version(numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)))
+    }
+
+    /// Who commits will be by, or `None` if git has not been told.
+    pub fn identity(&self) -> Result<Option<String>> {
+        let ask = |who| self.git().config("user.useConfigOnly", "true").args(["var", who]).output();
+        let (author, committer) = (ask("GIT_AUTHOR_IDENT")?, ask("GIT_COMMITTER_IDENT")?);
+        let known = author.status.success() && committer.status.success();
+        Ok(command::line(&author.stdout)
+            .split_inclusive('>')
+            .next()
+            .filter(|_| known)
+            .map(str::to_owned))
+    }
+
+    /// The commit that is checked out, or `None` before the first.
+    pub fn head(&self) -> Result<Option<ObjectId>> {
+        self.resolve("HEAD")
+    }
+
+    /// The branch that is checked out, or `None` if HEAD is detached.
+    pub fn current_branch(&self) -> Result<Option<Branch>> {
+        Branch::of_head(self.git())
+    }
+
+    /// Tracked files that differ from HEAD, staged or not.
+    pub fn uncommitted(&self) -> Result<Vec<Change>> {
+        status::read(self.git(), status::Scope::Tracked)
+    }
+
+    /// Files at or below `path` that git does not track, ignored ones included.
+    pub fn untracked(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        self.git()
+            .env("GIT_LITERAL_PATHSPECS", "1")
+            .args(["ls-files", "-z", "--others", "--"])
+            .arg(path)
+            .paths()
+    }
+
+    /// Ignored files that also match a pattern in the file `patterns`, written like `.gitignore`.
+    pub fn ignored_matching(&self, patterns: &Path) -> Result<Vec<PathBuf>> {
+        let matching = self
+            .git()
+            .args(["ls-files", "-z", "--others", "--ignored", "--exclude-from"])
+            .arg(patterns)
+            .paths()?;
+        self.ignored_among(&matching)
+    }
+
+    /// Those of `paths` that git ignores.
+    pub fn ignored_among(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let ignored = self
+            .git()
+            .args(["check-ignore", "-z", "--stdin"])
+            .input(command::joined(paths))
+            .ask()?;
+        Ok(command::fields(&ignored.unwrap_or_default()).map(command::path).collect())
+    }
+
+    /// The folder in the checkout or its git directory from which git takes hooks.
+    pub fn hooks_dir(&self) -> Result<PathBuf> {
+        // Forge's own calls switch hooks off, and that setting comes last in this list.
+        let settings = self
+            .git()
+            .args(["config", "-z", "--type=path", "--get-all", "core.hooksPath"])
+            .paths()?;
+        Ok(settings
+            .iter()
+            .rev()
+            .nth(1)
+            .map_or_else(|| self.common_dir.join("hooks"), |path| self.root.join(path)))
+    }
+
+    /// The lock that a git process holds on the checkout's index, if there is one.
+    pub fn index_lock(&self) -> Option<PathBuf> {
+        Some(self.git_dir.join("index.lock")).filter(|lock| lock.exists())
+    }
+
+    pub(crate) fn git(&self) -> Git {
+        Git::new(&self.root).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root)
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}

@@ -1,0 +1,212 @@
+//! Runs `git` with the settings that keep it predictable.
+
+use std::ffi::OsStr;
+use std::io::{self, Seek, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use forge_core::ObjectId;
+
+use crate::Result;
+
+/// Variables that point git at one repository. Inherited from a hook or an alias, they would make
+/// a process in a worktree act on the user's checkout.
+pub const REPOSITORY_VARIABLES: &[&str] = &[
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+];
+
+pub(crate) const SETTINGS: &[&str] = &[
+    "-c",
+    "gc.auto=0",
+    "-c",
+    "maintenance.auto=false",
+    "-c",
+    "core.fsync=committed,reference",
+    "-c",
+    "core.hooksPath=/dev/null",
+    "-c",
+    "core.fsmonitor=false",
+    "-c",
+    "submodule.recurse=false",
+    "-c",
+    "log.showSignature=false",
+];
+
+/// A git operation that could not be done.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The `git` program could not be started.
+    #[error("cannot run git: {0}")]
+    Spawn(#[source] io::Error),
+    /// Git refused or failed.
+    #[error("`git {command}` failed: {message}")]
+    Failed {
+        /// The subcommand.
+        command: String,
+        /// What git said.
+        message: String,
+    },
+    /// A file that git keeps could not be read or written.
+    #[error("{}: {source}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// The cause.
+        source: io::Error,
+    },
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::File { path: path.to_owned(), source }
+    }
+}
+
+pub(crate) struct Git {
+    command: Command,
+    subcommand: String,
+    input: Option<Vec<u8>>,
+    may_prompt: bool,
+}
+
+impl Git {
+    pub(crate) fn new(folder: &Path) -> Self {
+        let mut command = Command::new("git");
+        command.current_dir(folder).args(SETTINGS);
+        prepare(&mut command);
+        Self { command, subcommand: String::new(), input: None, may_prompt: false }
+    }
+
+    /// Must come before the subcommand.
+    pub(crate) fn config(mut self, key: &str, value: impl AsRef<OsStr>) -> Self {
+        // Unlike `-c`, this form allows `=` in the key.
+        let variable = format!("FORGE_GIT_SETTING_{}", self.command.get_args().len());
+        self.command.arg(format!("--config-env={key}={variable}")).env(variable, value);
+        self
+    }
+
+    pub(crate) fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
+        for arg in args {
+            if self.subcommand.is_empty() {
+                self.subcommand = arg.as_ref().to_string_lossy().into_owned();
+            }
+            self.command.arg(arg);
+        }
+        self
+    }
+
+    pub(crate) fn arg(self, arg: impl AsRef<OsStr>) -> Self {
+        self.args([arg])
+    }
+
+    pub(crate) fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub(crate) fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { input: Some(bytes.into()), ..self }
+    }
+
+    /// Lets a signing or SSH program ask for a passphrase on the terminal.
+    pub(crate) fn may_prompt(self) -> Self {
+        Self { may_prompt: true, ..self }
+    }
+
+    pub(crate) fn output(&mut self) -> Result<Output> {
+        let stdin = self.input.as_deref().map_or(Ok(Stdio::null()), |bytes| {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(bytes).and_then(|()| file.rewind()).map(|()| file.into())
+        });
+        // In a group of its own, git finishes its step when Ctrl-C stops Forge.
+        if !self.may_prompt {
+            self.command.process_group(0);
+        }
+        self.command.stdin(stdin.map_err(Error::Spawn)?).output().map_err(Error::Spawn)
+    }
+
+    /// Standard output, or `None` where git exits 1 to say "no".
+    pub(crate) fn ask(mut self) -> Result<Option<Vec<u8>>> {
+        let output = self.output()?;
+        match output.status.code() {
+            Some(0) => Ok(Some(output.stdout)),
+            Some(1) => Ok(None),
+            _ => Err(self.failure(&output)),
+        }
+    }
+
+    pub(crate) fn bytes(mut self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
+    }
+
+    pub(crate) fn run(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+
+    pub(crate) fn text(self) -> Result<String> {
+        Ok(line(&self.bytes()?))
+    }
+
+    pub(crate) fn object(self) -> Result<ObjectId> {
+        object(&self.bytes()?)
+    }
+
+    /// Output that `-z` separates, as paths.
+    pub(crate) fn paths(self) -> Result<Vec<PathBuf>> {
+        Ok(fields(&self.bytes()?).map(path).collect())
+    }
+
+    pub(crate) fn failure(&self, output: &Output) -> Error {
+        let message = Some(line(&output.stderr)).filter(|said| !said.is_empty());
+        Error::Failed {
+            command: self.subcommand.clone(),
+            message: message.unwrap_or_else(|| output.status.to_string()),
+        }
+    }
+}
+
+pub(crate) fn prepare(command: &mut Command) {
+    REPOSITORY_VARIABLES
+        .iter()
+        .fold(command, |command, name| command.env_remove(name))
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .env("GIT_OPTIONAL_LOCKS", "0");
+}
+
+pub(crate) fn line(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end().to_owned()
+}
+
+pub(crate) fn fields(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+}
+
+pub(crate) fn path(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+pub(crate) fn object(bytes: &[u8]) -> Result<ObjectId> {
+    line(bytes).parse().map_err(|error| Error::Failed {
+        command: "rev-parse".to_owned(),
+        message: format!("{error}"),
+    })
+}
+
+/// Paths as `-z --stdin` takes them.
+pub(crate) fn joined<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<u8> {
+    paths
+        .into_iter()
+        .flat_map(|path| path.as_os_str().as_bytes().iter().copied().chain([0]))
+        .collect()
+}

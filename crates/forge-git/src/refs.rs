@@ -1,0 +1,160 @@
+//! Branches, refs and history.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use forge_core::ObjectId;
+
+use crate::command::{self, Git};
+use crate::{Error, Repo, Result, worktree};
+
+/// A branch's name, without `refs/heads/`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Branch(String);
+
+impl Branch {
+    /// The branch with this short name.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self(name.into())
+    }
+
+    /// The full name of its ref.
+    pub fn reference(&self) -> String {
+        format!("refs/heads/{}", self.0)
+    }
+
+    pub(crate) fn of_head(git: Git) -> Result<Option<Self>> {
+        let target = git.args(["symbolic-ref", "--quiet", "HEAD"]).ask()?;
+        Ok(target.and_then(|name| command::line(&name).strip_prefix("refs/heads/").map(Self::new)))
+    }
+}
+
+impl fmt::Display for Branch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl Repo {
+    /// The commit that a revision names, if any.
+    pub fn resolve(&self, revision: &str) -> Result<Option<ObjectId>> {
+        let args = [
+            "rev-parse",
+            "--quiet",
+            "--verify",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ];
+        self.git().args(args).ask()?.map(|name| command::object(&name)).transpose()
+    }
+
+    /// Whether `commit` is `descendant` or lies in its history.
+    pub fn is_ancestor(&self, commit: &ObjectId, descendant: &ObjectId) -> Result<bool> {
+        let args = ["merge-base", "--is-ancestor", commit.as_str(), descendant.as_str()];
+        Ok(commit == descendant || self.git().args(args).ask()?.is_some())
+    }
+
+    /// Every local branch.
+    pub fn branches(&self) -> Result<Vec<Branch>> {
+        let names = self
+            .git()
+            .args(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])
+            .text()?;
+        Ok(names.lines().map(Branch::new).collect())
+    }
+
+    /// Moves `branch` from `from` to `to`, and fails if it is anywhere else. `None` is no branch.
+    pub fn swap(
+        &self,
+        branch: &Branch,
+        from: Option<&ObjectId>,
+        to: Option<&ObjectId>,
+    ) -> Result<()> {
+        let git = self.git().args(["update-ref", "--no-deref", "-m", "forge"]);
+        let git = match to {
+            Some(to) => git.args([&branch.reference(), to.as_str()]),
+            None => git.args(["-d", &branch.reference()]),
+        };
+        git.arg(from.map_or("", ObjectId::as_str)).run()
+    }
+
+    /// Keeps `commit` reachable as `refs/forge/<name>`.
+    pub fn pin(&self, name: &str, commit: &ObjectId) -> Result<()> {
+        self.git().args(["update-ref", &format!("refs/forge/{name}"), commit.as_str()]).run()
+    }
+
+    /// The worktrees in which `branch` is checked out, or is being rebased.
+    pub fn checkouts_of(&self, branch: &Branch) -> Result<Vec<PathBuf>> {
+        let listing = {
+            let _registry = worktree::lock_registry();
+            self.git().args(["worktree", "list", "--porcelain", "-z"]).bytes()?
+        };
+        let wanted = format!("branch {}", branch.reference());
+        let (mut found, mut current) = (Vec::new(), None);
+        for field in command::fields(&listing) {
+            if let Some(path) = field.strip_prefix(b"worktree ") {
+                current = Some(command::path(path));
+            } else if field == wanted.as_bytes() {
+                found.extend(current.take());
+            } else if field == b"detached" {
+                found.extend(current.take().filter(|path| is_rebasing(path, branch)));
+            }
+        }
+        Ok(found)
+    }
+
+    /// The commits of `tip` that `other` lacks, newest first, each with the values of one trailer.
+    ///
+    /// With no `other`, only commits that have the trailer are listed.
+    pub fn trailers(
+        &self,
+        key: &str,
+        tip: &ObjectId,
+        other: Option<&ObjectId>,
+    ) -> Result<Vec<(ObjectId, Vec<String>)>> {
+        let format = format!("--format=%H %(trailers:key={key},valueonly,separator=%x20)");
+        let limit = other.map_or_else(|| format!("--grep=^{key}:"), |other| format!("^{other}"));
+        let log = self
+            .git()
+            .args(["log", "--basic-regexp", &format, &limit, tip.as_str(), "--"])
+            .text()?;
+        let commits = log.lines().filter_map(|line| {
+            let mut words = line.split_whitespace();
+            Some((words.next()?.parse().ok()?, words.map(str::to_owned).collect()))
+        });
+        Ok(commits.collect())
+    }
+
+    /// Removes the locks that a killed git left on `branch` and on `refs/forge/`.
+    ///
+    /// The caller must know that no live process is updating those refs.
+    pub fn remove_stale_locks(&self, branch: &Branch) -> Result<()> {
+        let lock = self.common_dir().join(format!("{}.lock", branch.reference()));
+        worktree::remove(&lock)?;
+        remove_locks_below(&self.common_dir().join("refs/forge"))
+    }
+}
+
+/// A rebase detaches HEAD, and sets the branch to its result when it ends.
+fn is_rebasing(checkout: &Path, branch: &Branch) -> bool {
+    let dot_git = checkout.join(".git");
+    let link = std::fs::read_to_string(&dot_git).unwrap_or_default();
+    let git_dir =
+        link.trim_end().strip_prefix("gitdir: ").map_or(dot_git, |path| checkout.join(path));
+    ["rebase-merge", "rebase-apply"].iter().any(|state| {
+        std::fs::read_to_string(git_dir.join(state).join("head-name"))
+            .is_ok_and(|name| name.trim() == branch.reference())
+    })
+}
+
+fn remove_locks_below(folder: &Path) -> Result<()> {
+    for entry in std::fs::read_dir(folder).into_iter().flatten() {
+        let path = entry.map_err(Error::file(folder))?.path();
+        if path.is_dir() {
+            remove_locks_below(&path)?;
+        } else if path.extension().is_some_and(|extension| extension == "lock") {
+            worktree::remove(&path)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,243 @@
+//! A linked worktree that Forge owns.
+//!
+//! Whatever runs in it may commit, switch branch, start a rebase, mark files as unchanged or
+//! replace the `.git` file. So Forge names the git directory itself and keeps an index of its own;
+//! the index that other processes see is only ever a copy.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use forge_core::ObjectId;
+
+use crate::command::{self, Git};
+use crate::{Branch, Change, ChangeKind, Error, Repo, Result, status};
+
+const OWN_INDEX: &str = "forge-index";
+
+/// What the git directory of a worktree needs. All else is a lock, a log or half an operation.
+const ESSENTIAL: &[&str] =
+    &["HEAD", "commondir", "gitdir", "modules", "reftable", OWN_INDEX, "forge-notes"];
+
+/// Git fails on a worktree that another git is just registering, so such calls take turns.
+pub(crate) fn lock_registry() -> MutexGuard<'static, ()> {
+    static REGISTRY: Mutex<()> = Mutex::new(());
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A worktree with a detached HEAD.
+#[derive(Debug)]
+pub struct Worktree {
+    pub(crate) repo: Repo,
+    path: PathBuf,
+    git_dir: PathBuf,
+}
+
+impl Worktree {
+    /// The worktree of `repo` at `path`, if one is registered there.
+    pub fn find(repo: &Repo, path: &Path) -> Option<Self> {
+        Self::all_below(repo, path.parent()?)
+            .into_iter()
+            .find(|found| found.path.file_name() == path.file_name())
+    }
+
+    /// The worktrees of `repo` that lie directly in `folder`.
+    pub fn all_below(repo: &Repo, folder: &Path) -> Vec<Self> {
+        let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        let registered =
+            fs::read_dir(repo.common_dir().join("worktrees")).into_iter().flatten().flatten();
+        let worktrees = registered.filter_map(|entry| {
+            let link = fs::read(entry.path().join("gitdir")).ok()?;
+            let path = command::path(link.trim_ascii_end()).parent()?.to_owned();
+            (path.parent() == Some(&folder)).then(|| Self {
+                repo: repo.clone(),
+                path,
+                git_dir: entry.path(),
+            })
+        });
+        worktrees.collect()
+    }
+
+    /// Reuses the worktree at `path`, or registers one at `commit`. Anything else at `path` is
+    /// deleted. Call [`reset`](Self::reset) before use.
+    pub fn open(repo: &Repo, path: &Path, commit: &ObjectId) -> Result<Self> {
+        let parent = path.parent().unwrap_or(path);
+        fs::create_dir_all(parent).map_err(Error::file(parent))?;
+        match Self::find(repo, path) {
+            Some(found) if found.path.is_dir() && found.git_dir.join(OWN_INDEX).exists() => {
+                return Ok(found);
+            }
+            Some(broken) => broken.remove()?,
+            None => remove(path)?,
+        }
+        let _registry = lock_registry();
+        let git = repo
+            .git()
+            .config("worktree.useRelativePaths", "false")
+            .config("core.sparseCheckout", "false");
+        git.args(["worktree", "add", "--quiet", "--detach", "--no-checkout"])
+            .arg(path)
+            .arg(commit.as_str())
+            .run()?;
+        Self::find(repo, path)
+            .ok_or_else(|| Error::file(path)(io::Error::other("git did not register the worktree")))
+    }
+
+    /// The top of the worktree.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A file for the owner's notes, which lives as long as the worktree and out of its tree.
+    pub fn notes_file(&self) -> PathBuf {
+        self.git_dir.join("forge-notes")
+    }
+
+    /// Makes HEAD `head`, and the files and the index `tree`. Of what is not in `tree`, only
+    /// ignored files and `keep` stay.
+    pub fn reset(&self, head: &ObjectId, tree: &ObjectId, keep: &[PathBuf]) -> Result<()> {
+        self.repair(head)?;
+        self.git().args(["read-tree", "--reset", "-u", tree.as_str()]).run()?;
+        let keep = keep.iter().flat_map(|path| ["--exclude".to_owned(), exact_pattern(path)]);
+        self.git().args(["clean", "-ffdq"]).args(keep).run()?;
+        self.copy_index(OWN_INDEX, "index")
+    }
+
+    /// Undoes every git operation done here since [`reset`](Self::reset), and leaves the files.
+    ///
+    /// Commits made here are then reachable from neither HEAD, the index nor a reflog. Returns the
+    /// branch that was checked out, if one was.
+    pub fn forget_git_state(&self, head: &ObjectId) -> Result<Option<Branch>> {
+        let branch = Branch::of_head(self.git()).unwrap_or_default();
+        self.repair(head)?;
+        self.copy_index(OWN_INDEX, "index")?;
+        Ok(branch)
+    }
+
+    /// How the files differ from the tree last reset to or recorded.
+    pub fn changes(&self) -> Result<Vec<Change>> {
+        status::read(self.git(), status::Scope::Everything)
+    }
+
+    /// Writes the last tree with `changes` applied to it, and returns the new tree.
+    pub fn record(&self, changes: &[Change]) -> Result<ObjectId> {
+        let (gone, present): (Vec<_>, Vec<_>) =
+            changes.iter().partition(|c| c.kind == ChangeKind::Deleted);
+        for (changes, how) in
+            [(gone, &["--force-remove"][..]), (present, &["--add", "--replace", "--remove"])]
+        {
+            if !changes.is_empty() {
+                let paths = command::joined(changes.iter().map(|change| &change.path));
+                self.git()
+                    .arg("update-index")
+                    .args(how)
+                    .args(["-z", "--stdin"])
+                    .input(paths)
+                    .run()?;
+            }
+        }
+        self.git().arg("write-tree").object()
+    }
+
+    /// Takes over what a process staged with `git add`, as a commit hook may.
+    pub fn adopt_staged(&self) -> Result<()> {
+        self.copy_index("index", OWN_INDEX)
+    }
+
+    /// The command that runs the hook `name` from the folder `hooks` here, if there is such a hook.
+    pub fn hook(&self, hooks: &Path, name: &str) -> Option<std::process::Command> {
+        hooks.join(name).is_file().then(|| {
+            let mut command = std::process::Command::new("git");
+            command::prepare(&mut command);
+            command.current_dir(&self.path).env("FORGE_HOOKS", hooks).env("GIT_EDITOR", ":");
+            command.env("GIT_INDEX_FILE", self.git_dir.join("index"));
+            command.args([
+                "--config-env=core.hooksPath=FORGE_HOOKS",
+                "hook",
+                "run",
+                "--ignore-missing",
+                name,
+                "--",
+            ]);
+            command
+        })
+    }
+
+    /// Deletes the worktree and its registration.
+    ///
+    /// `git worktree prune` is not used, since it would also drop the user's unmounted worktrees.
+    pub fn remove(self) -> Result<()> {
+        remove(&self.path)?;
+        let _registry = lock_registry();
+        remove(&self.git_dir)
+    }
+
+    pub(crate) fn git(&self) -> Git {
+        let off = [
+            "core.sparseCheckout",
+            "core.splitIndex",
+            "core.ignoreStat",
+            "core.untrackedCache",
+            "core.logAllRefUpdates",
+        ];
+        off.iter()
+            .fold(Git::new(&self.path), |git, key| git.config(key, "false"))
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_WORK_TREE", &self.path)
+            .env("GIT_INDEX_FILE", self.git_dir.join(OWN_INDEX))
+    }
+
+    fn repair(&self, head: &ObjectId) -> Result<()> {
+        for entry in fs::read_dir(&self.git_dir).map_err(Error::file(&self.git_dir))?.flatten() {
+            if !ESSENTIAL.iter().any(|name| entry.file_name() == *name) {
+                remove(&entry.path())?;
+            }
+        }
+        fs::create_dir_all(&self.path).map_err(Error::file(&self.path))?;
+        let link = self.path.join(".git");
+        remove(&link)?;
+        let target = [b"gitdir: ", self.git_dir.as_os_str().as_bytes(), b"\n"].concat();
+        fs::write(&link, target).map_err(Error::file(&link))?;
+        if self.git_dir.join("reftable").exists() {
+            self.git().args(["update-ref", "--no-deref", "HEAD", head.as_str()]).run()?;
+            return self.git().args(["reflog", "expire", "--expire=all", "HEAD"]).run().or(Ok(()));
+        }
+        // Other git processes read every worktree's HEAD, so it must never be seen half written.
+        let (next, file) = (self.git_dir.join("HEAD.next"), self.git_dir.join("HEAD"));
+        fs::write(&next, format!("{head}\n"))
+            .and_then(|()| fs::rename(&next, &file))
+            .map_err(Error::file(&file))
+    }
+
+    fn copy_index(&self, from: &str, to: &str) -> Result<()> {
+        let (from, to) = (self.git_dir.join(from), self.git_dir.join(to));
+        // Git rereads files that are no older than the index. With a later time on the copy, an
+        // edit made in the same second as the checkout could go unseen.
+        let copy = || {
+            fs::copy(&from, &to)?;
+            File::options().write(true).open(&to)?.set_modified(from.metadata()?.modified()?)
+        };
+        copy().map_err(Error::file(&to))
+    }
+}
+
+/// The ignore pattern that matches `path` and nothing else.
+fn exact_pattern(path: &Path) -> String {
+    let escaped = path.to_string_lossy().chars().fold(String::new(), |mut pattern, c| {
+        pattern.extend("\\*?[ ".contains(c).then_some('\\').into_iter().chain([c]));
+        pattern
+    });
+    format!("/{escaped}")
+}
+
+/// Removes a file, a link or a whole folder, if it is there.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    let removed = match path.symlink_metadata() {
+        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    };
+    removed.map_err(Error::file(path))
+}
