@@ -1,0 +1,40 @@
+//! A run's events, their log, and the views of it.
+//!
+//! The [`Journal`] is the truth about a repository's runs, and has one writer. Replaying it gives
+//! a [`Ledger`] with a [`PhaseState`] for each phase. Everything else, from [`Status`] to the files
+//! that [`views`] writes under `.planning/`, is derived from those.
+//!
+//! ```
+//! use forge_journal::{Event, Journal, Ledger, RunEvent, RunLock, Store};
+//!
+//! let git_dir = tempfile::tempdir()?;
+//! let store = Store::new(git_dir.path());
+//! let phase = "3".parse()?;
+//!
+//! let mut journal = Journal::open(&store, RunLock::acquire(&store)?)?;
+//! journal.append(&phase, Event::Run(RunEvent::Notice { message: "hello".into() }))?;
+//!
+//! let ledger = Ledger::read(&store)?;
+//! assert_eq!(ledger.phase(&phase).map(|state| state.notices.len()), Some(1));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod event;
+mod lock;
+mod log;
+mod record;
+mod state;
+mod status;
+mod store;
+pub mod views;
+
+pub use event::{
+    Adoption, Candidate, Deferral, Escalation, Event, Obligation, Outcome, Reopening,
+    RepairOutcome, RunEvent, SplitPlan, Sync, Taken, TaskEvent, TaskInfo,
+};
+pub use lock::RunLock;
+pub use log::{Error, Journal, Ledger};
+pub use record::{FORMAT_VERSION, Record};
+pub use state::{Attempt, Done, Landing, Move, PhaseState, RunBranch, Stage, Task};
+pub use status::{RunStatus, Status, TaskStatus, TaskView};
+pub use store::{LogFile, Store};

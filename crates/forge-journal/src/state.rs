@@ -1,0 +1,194 @@
+//! A phase as its events leave it.
+
+mod branch;
+mod task;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use forge_core::{Diagnostic, Failure, PhaseId, TaskId, Usage};
+
+pub use branch::{Landing, Move, RunBranch};
+pub use task::{Attempt, Done, Stage, Task};
+
+use crate::{Escalation, Event, Outcome, RunEvent, TaskEvent, TaskInfo};
+
+/// Everything that the journal knows of one phase.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PhaseState {
+    /// The phase's number.
+    pub id: PhaseId,
+    /// Its folder, from the repository's root.
+    pub folder: PathBuf,
+    /// Its tasks.
+    pub tasks: BTreeMap<TaskId, Task>,
+    /// Its run branch, once a run has started.
+    pub branch: Option<RunBranch>,
+    /// The task that landed last.
+    pub last_completed: Option<TaskId>,
+    /// What all its agents have cost.
+    pub usage: Usage,
+    /// Whether a run has started.
+    pub started: bool,
+    /// How the last run ended, or `None` if it is running or was killed.
+    pub outcome: Option<Outcome>,
+    /// The errors that stopped the last run.
+    pub errors: Vec<Diagnostic>,
+    /// What the last run wanted a person to know.
+    pub notices: Vec<String>,
+    /// The last run's escalation, if it had one that belongs to no task.
+    pub escalation: Option<Escalation>,
+    /// The last failure of the wave gates that no task caused, until it is overcome.
+    pub gate_failure: Option<Failure>,
+    /// Why the last run did not deliver.
+    pub delivery_refused: Option<String>,
+}
+
+impl PhaseState {
+    /// A phase to which nothing has happened.
+    pub fn new(id: PhaseId) -> Self {
+        Self {
+            id,
+            folder: PathBuf::new(),
+            tasks: BTreeMap::new(),
+            branch: None,
+            last_completed: None,
+            usage: Usage::default(),
+            started: false,
+            outcome: None,
+            errors: Vec::new(),
+            notices: Vec::new(),
+            escalation: None,
+            gate_failure: None,
+            delivery_refused: None,
+        }
+    }
+
+    /// Takes in one event.
+    pub fn apply(&mut self, event: &Event) {
+        match event {
+            Event::Run(event) => self.apply_to_run(event),
+            Event::Task(id, event) => self.apply_to_task(id, event),
+        }
+    }
+
+    /// Where a task stands.
+    pub fn stage(&self, id: &TaskId) -> Option<&Stage> {
+        self.tasks.get(id).map(|task| &task.stage)
+    }
+
+    /// The move of the run branch that was decided on and not yet confirmed.
+    pub fn pending_move(&self) -> Option<Move> {
+        let branch = self.branch.as_ref()?;
+        let landing = self.tasks.iter().find_map(|(id, task)| match &task.stage {
+            Stage::Landing { commit, .. } => Some((id.clone(), commit.clone())),
+            _ => None,
+        });
+        let (task, to) =
+            landing.map_or((None, branch.tip.clone()), |(id, commit)| (Some(id), commit));
+        (branch.at.as_ref() != Some(&to)).then(|| Move { from: branch.at.clone(), to, task })
+    }
+
+    /// Whether any commit, summary or split plan has yet to reach the user's checkout.
+    pub fn owes_delivery(&self) -> bool {
+        self.branch.as_ref().is_some_and(|branch| branch.tip != branch.base)
+            || self.tasks.values().any(|task| task.owes_files)
+    }
+
+    /// Whether every task has ended and nothing is left to deliver.
+    pub fn is_finished(&self) -> bool {
+        !self.owes_delivery() && self.tasks.values().all(|task| task.stage.is_settled())
+    }
+
+    fn apply_to_run(&mut self, event: &RunEvent) {
+        match event {
+            RunEvent::Started { .. } => {
+                self.started = true;
+                (self.outcome, self.escalation, self.gate_failure, self.delivery_refused) =
+                    (None, None, None, None);
+                self.errors.clear();
+                self.notices.clear();
+            }
+            RunEvent::PlansRead { folder, tasks } => {
+                self.folder.clone_from(folder);
+                self.replace_plans(tasks);
+            }
+            RunEvent::BranchSynced { branch, target, base, found, tip, how } => {
+                let branch =
+                    self.branch.get_or_insert_with(|| RunBranch::new(branch.clone(), base.clone()));
+                branch.sync(target.clone(), base, found.clone(), tip, *how);
+            }
+            RunEvent::BranchRewound { to, requeued, .. } => {
+                self.gate_failure = None;
+                self.branch.iter_mut().for_each(|branch| branch.rewind(to, requeued));
+                self.last_completed =
+                    self.branch.as_ref().and_then(|b| b.landings.last()).map(|l| l.task.clone());
+                requeued
+                    .iter()
+                    .for_each(|id| self.tasks.get_mut(id).into_iter().for_each(Task::requeue));
+            }
+            RunEvent::BranchMoved { to } => {
+                self.branch.iter_mut().for_each(|branch| branch.at = Some(to.clone()))
+            }
+            RunEvent::WaveGatesPassed { .. } => {
+                self.branch.iter_mut().for_each(RunBranch::pass_gates)
+            }
+            RunEvent::WaveGatesFailed { culprit, failure, .. } => {
+                self.gate_failure = culprit.is_none().then(|| failure.clone());
+            }
+            RunEvent::SummariesCommitted { commit } => {
+                self.branch.iter_mut().for_each(|b| b.tip = commit.clone())
+            }
+            RunEvent::Delivered { commit } => {
+                self.branch.iter_mut().for_each(|branch| branch.restart(commit));
+                self.tasks.values_mut().for_each(Task::mark_delivered);
+            }
+            RunEvent::DeliveryRefused { reason } => self.delivery_refused = Some(reason.clone()),
+            RunEvent::Escalated(escalation) => self.escalation = Some(escalation.clone()),
+            RunEvent::Notice { message } => self.notices.push(message.clone()),
+            RunEvent::Completed { .. } => self.outcome = Some(Outcome::Completed),
+            RunEvent::Stopped { outcome, errors } => {
+                self.outcome = Some(*outcome);
+                self.errors.clone_from(errors);
+            }
+        }
+    }
+
+    fn apply_to_task(&mut self, id: &TaskId, event: &TaskEvent) {
+        let Some(task) = self.tasks.get_mut(id) else { return };
+        if let TaskEvent::AttemptFinished { usage, .. }
+        | TaskEvent::AttemptAbandoned { usage, .. }
+        | TaskEvent::SplitProposed { usage, .. } = event
+        {
+            self.usage.add(usage);
+        }
+        let tip = self.branch.as_ref().map(|branch| &branch.tip);
+        task.apply(event, tip);
+        let Some(branch) = &mut self.branch else { return };
+        match event {
+            TaskEvent::Landed { commit } => branch.land(id, commit),
+            TaskEvent::Unchanged { .. } => branch.land(id, &branch.tip.clone()),
+            TaskEvent::Reopened { .. } => return branch.forget(id),
+            _ => return,
+        }
+        self.last_completed = Some(id.clone());
+    }
+
+    fn replace_plans(&mut self, plans: &[TaskInfo]) {
+        let mut before = std::mem::take(&mut self.tasks);
+        for info in plans {
+            let mut task = before.remove(&info.id).unwrap_or_else(|| Task::new(info.clone()));
+            task.describe(info.clone());
+            self.tasks.insert(info.id.clone(), task);
+        }
+        if let Some(branch) = &mut self.branch {
+            let split = self
+                .tasks
+                .iter()
+                .filter(|(_, task)| task.stage == Stage::Decomposed)
+                .map(|(id, _)| id);
+            before.keys().chain(split).for_each(|gone| branch.forget(gone));
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! One task's progress.
+
+use forge_core::{Decision, Evidence, Failure, ObjectId, Script, TaskId, Usage};
+
+use crate::{
+    Adoption, Candidate, Deferral, Escalation, Obligation, Reopening, RepairOutcome, SplitPlan,
+    Taken, TaskEvent, TaskInfo,
+};
+
+/// Everything that the journal knows of one task.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Task {
+    /// Its plan, in brief.
+    pub info: TaskInfo,
+    /// Where it stands.
+    pub stage: Stage,
+    /// Its attempts, oldest first.
+    pub attempts: Vec<Attempt>,
+    /// The retries that it has used.
+    pub retries: u32,
+    /// Whether a split was tried and no valid one found.
+    pub split_refused: bool,
+    /// The latest failure, until the task is done or starts afresh.
+    pub failure: Option<Failure>,
+    /// The latest tree of an attempt that ran to its end, or of a person's fix.
+    pub candidate: Option<Candidate>,
+    /// The verify commands of other tasks that it has broken.
+    pub must_pass: Vec<Obligation>,
+    /// Its own verify commands that no longer apply, each with the task that made it so.
+    pub obsolete: Vec<(Script, TaskId)>,
+    /// The plan files of its halves, if Forge split it.
+    pub split: Vec<SplitPlan>,
+    /// The worktree in which a person is fixing it.
+    pub taken: Option<Taken>,
+    /// Whether `candidate` is a person's work.
+    pub fixed_by_person: bool,
+    /// Whether it was reopened on purpose, so that an old trailer or summary no longer counts.
+    pub disowned: bool,
+    /// Whether its summary or its halves' plans are still to be delivered.
+    pub owes_files: bool,
+    /// Where it goes back to if a person's fix fails.
+    before_fix: Option<Stage>,
+}
+
+/// One run of an agent on a task.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// What the agent said, and the summary that it wrote.
+    pub words: String,
+    /// What it cost.
+    pub usage: Usage,
+    /// Why it did not land.
+    pub failure: Option<Failure>,
+    /// Why it was cut off, if it was.
+    pub abandoned: Option<String>,
+    /// The repair that followed it.
+    pub repair: Option<Decision>,
+}
+
+/// Where a task stands.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// It needs an attempt.
+    Pending,
+    /// An agent is at work.
+    Working,
+    /// Its tree waits to be checked on the tip.
+    Queued,
+    /// It passed, and the run branch is about to move.
+    Landing {
+        /// Its commit.
+        commit: ObjectId,
+        /// What was checked.
+        evidence: Evidence,
+    },
+    /// It waits for the repair tree.
+    Failed,
+    /// It is done.
+    Done(Done),
+    /// Its halves stand for it.
+    Decomposed,
+    /// It was deferred.
+    Pruned(Deferral),
+    /// It needs a person.
+    Escalated(Escalation),
+}
+
+/// The ways of being done.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Done {
+    /// Its work is in this commit, on this evidence.
+    Landed(ObjectId, Evidence),
+    /// Its verify passed with no change.
+    Unchanged(Evidence),
+    /// Something other than this journal says so.
+    Adopted(Adoption),
+}
+
+impl Stage {
+    /// Whether the task's work is there.
+    pub fn is_done(&self) -> bool {
+        matches!(self, Self::Done(_))
+    }
+
+    /// Whether a run has nothing more to do for the task, and nothing waits for it.
+    pub fn is_settled(&self) -> bool {
+        matches!(self, Self::Done(_) | Self::Decomposed | Self::Pruned(_))
+    }
+}
+
+impl Task {
+    pub(super) fn new(info: TaskInfo) -> Self {
+        Self {
+            info,
+            stage: Stage::Pending,
+            attempts: Vec::new(),
+            retries: 0,
+            split_refused: false,
+            failure: None,
+            candidate: None,
+            must_pass: Vec::new(),
+            obsolete: Vec::new(),
+            split: Vec::new(),
+            taken: None,
+            fixed_by_person: false,
+            disowned: false,
+            owes_files: false,
+            before_fix: None,
+        }
+    }
+
+    /// The number of its latest attempt, or 0.
+    pub fn attempt_number(&self) -> u32 {
+        u32::try_from(self.attempts.len()).unwrap_or(u32::MAX)
+    }
+
+    /// The commit that holds its work.
+    pub fn commit(&self) -> Option<&ObjectId> {
+        match &self.stage {
+            Stage::Done(Done::Landed(commit, _) | Done::Adopted(Adoption::Trailer(commit))) => {
+                Some(commit)
+            }
+            _ => None,
+        }
+    }
+
+    /// What Forge checked, if it saw the task done.
+    pub fn evidence(&self) -> Option<&Evidence> {
+        match &self.stage {
+            Stage::Done(Done::Landed(_, evidence) | Done::Unchanged(evidence)) => Some(evidence),
+            _ => None,
+        }
+    }
+
+    pub(super) fn describe(&mut self, info: TaskInfo) {
+        if !info.halves.is_empty() {
+            self.stage = Stage::Decomposed;
+        } else if self.stage == Stage::Decomposed {
+            self.start_afresh();
+        }
+        self.info = info;
+    }
+
+    pub(super) fn mark_delivered(&mut self) {
+        self.owes_files = false;
+        self.taken.take_if(|_| self.stage.is_done());
+    }
+
+    pub(super) fn requeue(&mut self) {
+        (self.stage, self.owes_files) = (Stage::Queued, false);
+        self.obsolete.clear();
+    }
+
+    pub(super) fn apply(&mut self, event: &TaskEvent, tip: Option<&ObjectId>) {
+        match event {
+            TaskEvent::Adopted(adoption) => {
+                (self.stage, self.failure) = (Stage::Done(Done::Adopted(adoption.clone())), None)
+            }
+            TaskEvent::Reopened { why: Reopening::NewTry | Reopening::Unblocked } => {
+                self.stage = Stage::Pending
+            }
+            TaskEvent::Reopened { .. } => self.start_afresh(),
+            TaskEvent::AttemptStarted { .. } => {
+                self.stage = Stage::Working;
+                self.attempts.push(Attempt::default());
+            }
+            TaskEvent::AttemptFinished { words, usage, candidate, failure, .. } => {
+                self.note(|attempt| (attempt.words, attempt.usage) = (words.clone(), *usage));
+                (self.stage, self.candidate, self.fixed_by_person) =
+                    (Stage::Queued, Some(candidate.clone()), false);
+                failure.iter().for_each(|failure| self.fail(failure));
+            }
+            TaskEvent::AttemptAbandoned { reason, usage, .. } => {
+                self.note(|attempt| {
+                    (attempt.abandoned, attempt.usage) = (Some(reason.clone()), *usage)
+                });
+                self.stage = Stage::Pending;
+            }
+            TaskEvent::Failed { failure, must_pass } => {
+                self.must_pass
+                    .extend(must_pass.clone().filter(|new| !self.must_pass.contains(new)));
+                self.fail(failure);
+            }
+            TaskEvent::LandingStarted { commit, evidence, .. } => {
+                self.stage = Stage::Landing { commit: commit.clone(), evidence: evidence.clone() };
+            }
+            TaskEvent::Landed { commit } => {
+                if let Stage::Landing { evidence, .. } = &self.stage {
+                    self.finish(Done::Landed(commit.clone(), evidence.clone()));
+                }
+            }
+            // A person who fixed it in their own commits did the work, which the tip then holds.
+            TaskEvent::Unchanged { evidence } => {
+                self.finish(match tip.filter(|_| self.fixed_by_person) {
+                    Some(tip) => Done::Landed(tip.clone(), evidence.clone()),
+                    None => Done::Unchanged(evidence.clone()),
+                })
+            }
+            TaskEvent::VerifyObsolete { command, by } => {
+                self.obsolete.push((command.clone(), by.clone()))
+            }
+            TaskEvent::Repair { repair_type, repair_outcome, reason, .. } => {
+                self.note(|attempt| {
+                    attempt.repair = Some(Decision { repair: *repair_type, reason: reason.clone() })
+                });
+                self.split_refused |= *repair_outcome == RepairOutcome::SplitRefused;
+                if *repair_outcome == RepairOutcome::Retrying {
+                    (self.stage, self.retries) = (Stage::Pending, self.retries + 1);
+                }
+            }
+            TaskEvent::Decomposed { plans, .. } => {
+                (self.stage, self.split, self.owes_files) =
+                    (Stage::Decomposed, plans.clone(), true);
+            }
+            TaskEvent::SplitProposed { .. } => {}
+            TaskEvent::Pruned(deferral) => {
+                (self.stage, self.before_fix) = (Stage::Pruned(deferral.clone()), None)
+            }
+            TaskEvent::Escalated(escalation) => self.stage = Stage::Escalated(escalation.clone()),
+            TaskEvent::Taken(taken) => self.taken = Some(taken.clone()),
+            TaskEvent::FixSubmitted { candidate } => {
+                let before = std::mem::replace(&mut self.stage, Stage::Queued);
+                self.before_fix.get_or_insert(if before == Stage::Queued {
+                    Stage::Pending
+                } else {
+                    before
+                });
+                (self.candidate, self.fixed_by_person) = (Some(candidate.clone()), true);
+            }
+        }
+    }
+
+    fn note(&mut self, change: impl FnOnce(&mut Attempt)) {
+        self.attempts.last_mut().map(change);
+    }
+
+    fn fail(&mut self, failure: &Failure) {
+        if !self.fixed_by_person {
+            self.note(|attempt| attempt.failure = Some(failure.clone()));
+        }
+        self.failure = Some(failure.clone());
+        self.stage =
+            self.before_fix.clone().filter(|_| self.fixed_by_person).unwrap_or(Stage::Failed);
+        self.before_fix = None;
+    }
+
+    fn finish(&mut self, done: Done) {
+        (self.stage, self.failure, self.owes_files) = (Stage::Done(done), None, true);
+    }
+
+    fn start_afresh(&mut self) {
+        let (attempts, taken) = (std::mem::take(&mut self.attempts), self.taken.take());
+        *self = Self { attempts, taken, disowned: true, ..Self::new(self.info.clone()) };
+    }
+}

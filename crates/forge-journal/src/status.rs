@@ -1,0 +1,271 @@
+//! A phase at a glance, as `forge status` shows it.
+
+use std::fmt;
+
+use forge_core::text::{count, list};
+use forge_core::{Evidence, Failure, ObjectId, PhaseId, Strength, TaskId, Usage};
+use serde::Serialize;
+
+use crate::{Adoption, Done, Outcome, PhaseState, Stage, Task};
+
+/// Where a phase stands, and what to do next.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// The phase's state in a word.
+    pub status: RunStatus,
+    /// The phase's number.
+    pub phase: PhaseId,
+    /// Its tasks, in order of id.
+    pub tasks: Vec<TaskView>,
+    /// How the last run ended.
+    pub outcome: Option<Outcome>,
+    /// The run branch.
+    pub branch: Option<String>,
+    /// Whether the user's branch holds all that has landed.
+    pub delivered: bool,
+    /// What the phase's agents have cost.
+    pub usage: Usage,
+    /// What a person can do next.
+    pub next_steps: Vec<String>,
+}
+
+/// A phase's state in a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RunStatus {
+    /// It has not been run.
+    NotStarted,
+    /// A run is at work on it.
+    Running,
+    /// Running again carries on.
+    Paused,
+    /// A person is needed.
+    Escalated,
+    /// Every task has ended and the work is delivered.
+    Completed,
+}
+
+/// One task of a [`Status`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TaskView {
+    /// Its id.
+    pub id: TaskId,
+    /// Its state in a word.
+    pub status: TaskStatus,
+    /// How many times an agent was started on it.
+    pub attempts: u32,
+    /// The commit that holds its work.
+    pub commit: Option<ObjectId>,
+    /// Its name.
+    pub name: String,
+    /// Its wave, unless it was split.
+    pub wave: Option<usize>,
+    /// Its state in a sentence.
+    pub detail: String,
+    /// How far its evidence can be trusted, if Forge saw it done.
+    pub strength: Option<Strength>,
+    /// What was checked, if Forge saw it done.
+    pub evidence: Option<Evidence>,
+    /// Its latest failure.
+    pub failure: Option<Failure>,
+}
+
+/// A task's state in a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TaskStatus {
+    /// It has yet to run, or to run again.
+    Pending,
+    /// An agent or a check is at work on it.
+    Running,
+    /// Its work is in a commit.
+    Landed,
+    /// Its verify passed with no change.
+    Unchanged,
+    /// It was split in two.
+    Decomposed,
+    /// It was deferred.
+    Pruned,
+    /// It needs a person.
+    Escalated,
+}
+
+impl Status {
+    /// The status of a phase. `live` says that a process is running it now.
+    pub fn of(state: &PhaseState, live: bool) -> Self {
+        let live = live && state.started && state.outcome.is_none();
+        let tasks: Vec<TaskView> =
+            state.tasks.values().map(|task| TaskView::of(task, live)).collect();
+        let needs_person = tasks.iter().any(|task| task.status == TaskStatus::Escalated)
+            || state.escalation.is_some()
+            || state.gate_failure.is_some()
+            || state.delivery_refused.is_some();
+        let status = match () {
+            () if live => RunStatus::Running,
+            () if state.is_finished() => RunStatus::Completed,
+            () if needs_person => RunStatus::Escalated,
+            () if state.started => RunStatus::Paused,
+            () => RunStatus::NotStarted,
+        };
+        Self {
+            status,
+            phase: state.id.clone(),
+            next_steps: if live { Vec::new() } else { next_steps(state) },
+            tasks,
+            outcome: state.outcome,
+            branch: state.branch.as_ref().map(|branch| branch.name.clone()),
+            delivered: state.branch.as_ref().is_none_or(|branch| branch.tip == branch.base),
+            usage: state.usage,
+        }
+    }
+
+    /// Whether every task, or each of its halves, landed with all its checks passing.
+    pub fn is_all_verified(&self) -> bool {
+        let whole = self.tasks.iter().filter(|task| task.status != TaskStatus::Decomposed);
+        whole.into_iter().all(|task| {
+            task.status == TaskStatus::Landed && task.strength == Some(Strength::Verified)
+        })
+    }
+
+    /// The number of tasks in each state: `3 landed, 1 pruned`.
+    pub fn tally(&self) -> String {
+        use TaskStatus::{Decomposed, Escalated, Landed, Pending, Pruned, Running, Unchanged};
+        let counts = [Landed, Unchanged, Decomposed, Pruned, Escalated, Running, Pending]
+            .into_iter()
+            .filter_map(|status| {
+                let count = self.tasks.iter().filter(|task| task.status == status).count();
+                (count > 0).then(|| format!("{count} {status}"))
+            });
+        list(counts)
+    }
+}
+
+impl TaskView {
+    pub(crate) fn of(task: &Task, live: bool) -> Self {
+        let busy = if live { TaskStatus::Running } else { TaskStatus::Pending };
+        let failure = task.failure.as_ref().map(Failure::to_string).unwrap_or_default();
+        let (status, detail) = match &task.stage {
+            Stage::Pending => (TaskStatus::Pending, failure),
+            Stage::Working if live => (busy, format!("attempt {}", task.attempt_number())),
+            Stage::Working => (busy, "its agent was cut off".to_owned()),
+            Stage::Queued | Stage::Landing { .. } => {
+                (busy, "its work is saved and has yet to land".to_owned())
+            }
+            Stage::Failed => (busy, failure),
+            Stage::Done(Done::Landed(_, evidence)) => {
+                let by = if task.fixed_by_person { ", fixed by a person" } else { "" };
+                (TaskStatus::Landed, format!("{}{by}", evidence.strength()))
+            }
+            Stage::Done(Done::Unchanged(_)) => (
+                TaskStatus::Unchanged,
+                "the agent changed nothing, and the verify already passes".to_owned(),
+            ),
+            Stage::Done(Done::Adopted(adoption)) => {
+                let source = if matches!(adoption, Adoption::Trailer(_)) {
+                    "a commit's trailer"
+                } else {
+                    "its summary"
+                };
+                (TaskStatus::Landed, format!("done according to {source}; not checked here"))
+            }
+            Stage::Decomposed => {
+                (TaskStatus::Decomposed, format!("split into {}", list(&task.info.halves)))
+            }
+            Stage::Pruned(deferral) if failure.is_empty() => {
+                (TaskStatus::Pruned, deferral.reason.clone())
+            }
+            Stage::Pruned(_) => (TaskStatus::Pruned, failure),
+            Stage::Escalated(_) => (TaskStatus::Escalated, failure),
+        };
+        Self {
+            id: task.info.id.clone(),
+            status,
+            attempts: task.attempt_number(),
+            commit: task.commit().cloned(),
+            name: task.info.name.clone(),
+            wave: task.info.wave,
+            detail,
+            strength: task.evidence().map(Evidence::strength),
+            evidence: task.evidence().cloned(),
+            failure: task.failure.clone(),
+        }
+    }
+}
+
+fn next_steps(state: &PhaseState) -> Vec<String> {
+    let mut steps: Vec<String> =
+        state.errors.iter().filter_map(|error| error.hint.clone()).collect();
+    let resume = format!("`forge run {}`", state.id);
+    steps.extend(state.escalation.iter().flat_map(|escalation| escalation.action_needed.clone()));
+    for (id, _) in state.tasks.iter().filter(|(_, task)| matches!(task.stage, Stage::Escalated(_)))
+    {
+        steps.push(format!(
+            "{id} needs you: `forge log {id}` shows why; fix it with `forge take {id}` and `forge resolve {id}`, or defer it with `forge skip {id}`"
+        ));
+    }
+    if let Some(branch) = state
+        .branch
+        .as_ref()
+        .filter(|branch| branch.tip != branch.base && state.escalation.is_none())
+    {
+        let name = &branch.name;
+        if let Some(reason) = &state.delivery_refused {
+            steps.push(format!("the checked work is on {name}, not delivered: {reason}"));
+            steps.push(format!("{resume} tries again, merging and checking any new commits; or take it with `git merge {name}`"));
+        } else if let Some(failure) = &state.gate_failure {
+            steps.push(format!("the work on {name} was not delivered ({failure}); fix that on your branch or on {name}"));
+        } else if !branch.landings.is_empty() {
+            steps.push(format!(
+                "{} on {name} and not yet delivered",
+                count(branch.landings.len(), "task")
+                    + if branch.landings.len() == 1 { " is" } else { " are" }
+            ));
+        }
+    }
+    let is_deferred = |task: &&Task| matches!(&task.stage, Stage::Pruned(deferral) if deferral.blocked_by.is_none());
+    if let Some(task) = state.tasks.values().find(is_deferred) {
+        let file = state.folder.join(crate::views::DEFERRED_FILE);
+        steps.push(format!(
+            "{} says what was left out; `forge run --redo {}` tries it again",
+            file.display(),
+            task.info.id
+        ));
+    }
+    if !state.is_finished() && state.delivery_refused.is_none() {
+        steps.push(format!(
+            "{resume} {}",
+            if state.started { "carries on" } else { "starts the phase" }
+        ));
+    }
+    steps
+}
+
+impl fmt::Display for RunStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::NotStarted => "not started",
+            Self::Running => "running",
+            Self::Paused => "paused",
+            Self::Escalated => "needs a person",
+            Self::Completed => "completed",
+        })
+    }
+}
+
+impl fmt::Display for TaskStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Pending => "pending",
+            Self::Running => "running",
+            Self::Landed => "landed",
+            Self::Unchanged => "unchanged",
+            Self::Decomposed => "decomposed",
+            Self::Pruned => "pruned",
+            Self::Escalated => "escalated",
+        })
+    }
+}

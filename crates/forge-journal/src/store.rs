@@ -1,0 +1,71 @@
+//! Where Forge keeps its own files: `forge/` in the common git directory.
+
+use std::path::{Path, PathBuf};
+
+use forge_core::TaskId;
+
+/// The paths of a repository's journal, locks and logs.
+#[derive(Clone, Debug)]
+pub struct Store(PathBuf);
+
+/// The files that Forge adds to an attempt's logs, beside those of the agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LogFile {
+    /// What the attempt changed, as a patch.
+    Diff,
+    /// Each hook and check that ran on its tree, with the output.
+    Verify,
+    /// The output of the worktree's setup command.
+    Setup,
+}
+
+impl Store {
+    /// The store of the repository whose common git directory is `git_dir`.
+    pub fn new(git_dir: &Path) -> Self {
+        Self(git_dir.join("forge"))
+    }
+
+    /// The folder itself.
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    /// The journal.
+    pub fn journal(&self) -> PathBuf {
+        self.0.join("journal.jsonl")
+    }
+
+    /// The folder with the logs of one attempt.
+    pub fn attempt_logs(&self, task: &TaskId, attempt: u32) -> PathBuf {
+        self.task_logs(task).join(attempt.to_string())
+    }
+
+    /// One file of an attempt's logs.
+    pub fn attempt_log(&self, task: &TaskId, attempt: u32, file: LogFile) -> PathBuf {
+        self.attempt_logs(task, attempt).join(match file {
+            LogFile::Diff => "change.patch",
+            LogFile::Verify => "verify.log",
+            LogFile::Setup => "setup.log",
+        })
+    }
+
+    /// The folder with the logs of the agent that proposed a split.
+    pub fn split_logs(&self, task: &TaskId) -> PathBuf {
+        self.task_logs(task).join("split")
+    }
+
+    /// The output of the latest check on the user's commit.
+    pub fn base_log(&self) -> PathBuf {
+        self.0.join("logs/base.log")
+    }
+
+    /// The output of the wave gates on one commit.
+    pub fn gates_log(&self, commit: &forge_core::ObjectId) -> PathBuf {
+        self.0.join(format!("logs/gates/{}.log", commit.short()))
+    }
+
+    fn task_logs(&self, task: &TaskId) -> PathBuf {
+        self.0.join("logs").join(task.to_string())
+    }
+}

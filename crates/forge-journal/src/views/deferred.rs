@@ -1,0 +1,64 @@
+//! `DEFERRED-ITEMS.md`: what was pruned, and how to pick it up.
+
+use std::path::Path;
+
+use forge_core::markdown::{code, fenced};
+
+use super::{DEFERRED_FILE, write_atomically};
+use crate::{Deferral, Error, PhaseState, Stage, Task};
+
+const BEGIN: &str = "<!-- forge:deferred v1 -->";
+const END: &str = "<!-- /forge:deferred -->";
+
+/// Rewrites Forge's block of the file, and keeps whatever else is in it.
+pub(super) fn update(root: &Path, state: &PhaseState) -> Result<(), Error> {
+    let items: String = state
+        .tasks
+        .values()
+        .filter_map(|task| match &task.stage {
+            Stage::Pruned(deferral) => Some(item(task, deferral)),
+            _ => None,
+        })
+        .collect();
+    let path = root.join(&state.folder).join(DEFERRED_FILE);
+    let old = match std::fs::read(&path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+            format!("# Deferred items of phase {}\n", state.id)
+        }
+        read => String::from_utf8_lossy(&read.map_err(Error::file(&path))?).into_owned(),
+    };
+    let (before, after) = match old.split_once(BEGIN) {
+        Some((before, rest)) => {
+            (before.to_owned(), rest.rsplit_once(END).map_or(rest, |(_, after)| after))
+        }
+        None if items.is_empty() => return Ok(()),
+        None => (format!("{}\n\n", old.trim_end()), "\n"),
+    };
+    let items = if items.is_empty() { "\nNothing is deferred.\n" } else { &items };
+    let new = format!("{before}{BEGIN}\n{items}\n{END}{after}");
+    if new == old { Ok(()) } else { write_atomically(&path, &new) }
+}
+
+fn item(task: &Task, deferral: &Deferral) -> String {
+    let id = &task.info.id;
+    let when = match &deferral.blocked_by {
+        Some(other) => format!("It runs again by itself once {other} is redone or resolved."),
+        None => format!(
+            "Once the cause is dealt with: run `forge run --redo {id}`, or edit the plan and run the phase again."
+        ),
+    };
+    let error = task
+        .failure
+        .as_ref()
+        .map_or_else(|| "None: it was not tried.".to_owned(), |failure| fenced(&failure.in_full()));
+    format!(
+        "\n## {id}: {name}\n\n**Plan:** {plan}\n\n**Reason:** {reason}\n\n**Last error:**\n\n{error}\n\n\
+         **When to retry:** {when}\n\n**Manual steps:**\n\n\
+         1. `forge log {id}` shows the last attempt.\n\
+         2. `forge take {id}` opens its tree; fix it there.\n\
+         3. `forge resolve {id}` checks your fix and lands it.\n",
+        name = task.info.name,
+        plan = code(&task.info.file.to_string_lossy()),
+        reason = deferral.reason,
+    )
+}

@@ -1,0 +1,63 @@
+//! `AUTONOMOUS-REPORT-<time>.md`: what a person finds when a run has stopped.
+
+use forge_core::markdown::{code, fenced};
+
+use super::{bullets, section, summary};
+use crate::{PhaseState, Status, Task, TaskView};
+
+pub(super) fn render(state: &PhaseState) -> String {
+    let status = Status::of(state, false);
+    let rows: String = status.tasks.iter().map(row).collect();
+    let errors = state
+        .errors
+        .iter()
+        .map(ToString::to_string)
+        .chain(state.gate_failure.iter().map(|f| f.in_full()));
+    let evidence = state.tasks.values().filter(|task| task.evidence().is_some());
+    let evidence: String = evidence
+        .map(|task| format!("### {}\n\n{}\n", task.info.id, summary::evidence(task)))
+        .collect();
+    let delivery = match &state.branch {
+        Some(branch) if !status.delivered => {
+            format!("The landed work is on {} and has not been delivered.", code(&branch.name))
+        }
+        Some(branch) => {
+            format!("All that landed is on {}.", code(branch.target.as_deref().unwrap_or("HEAD")))
+        }
+        None => String::new(),
+    };
+    [
+        format!("# Phase {}: {}\n\n{}. {delivery}\n", state.id, status.status, status.tally()),
+        section("What to do next", &bullets(status.next_steps)),
+        section("Errors", &errors.map(|error| fenced(&error) + "\n\n").collect::<String>()),
+        section("Notices", &bullets(state.notices.iter().cloned())),
+        section("Tasks", &format!("| Task | Name | Status | Attempts | Commit | Detail |\n|---|---|---|---|---|---|\n{rows}")),
+        section("Evidence", &evidence),
+        section("Repairs", &bullets(state.tasks.values().flat_map(repairs))),
+        section("Spend", &format!("As far as the agents reported it: {}.", state.usage)),
+    ]
+    .concat()
+}
+
+fn row(task: &TaskView) -> String {
+    let cell = |text: &str| text.replace('|', r"\|").replace('<', r"\<").replace('\n', " ");
+    let commit = task.commit.as_ref().map_or("", |commit| commit.short());
+    format!(
+        "| {} | {} | {} | {} | {commit} | {} |\n",
+        task.id,
+        cell(&task.name),
+        task.status,
+        task.attempts,
+        cell(&task.detail)
+    )
+}
+
+fn repairs(task: &Task) -> impl Iterator<Item = String> {
+    (1..).zip(&task.attempts).filter_map(|(number, attempt)| {
+        let (decision, failure) = (attempt.repair.as_ref()?, attempt.failure.as_ref()?);
+        Some(format!(
+            "{}, attempt {number}: {failure}. {}: {}.",
+            task.info.id, decision.repair, decision.reason
+        ))
+    })
+}
