@@ -71,6 +71,26 @@ impl Catalog {
         self.phases.get(id)
     }
 
+    /// The phase with this number, or an error that names those there are.
+    pub fn require(&self, id: &PhaseId) -> Result<&Phase, Diagnostic> {
+        let has_content = |phase: &&Phase| !phase.plans.is_empty() || !phase.faults.is_empty();
+        self.phase(id).filter(has_content).ok_or_else(|| {
+            let known = crate::text::list(self.phases().filter(has_content).map(Phase::id));
+            let hint = match known.as_str() {
+                "" => format!("write one as {PHASES_DIR}/{id}/PLAN-{id}-01.md"),
+                _ => format!("the phases with plans are {known}"),
+            };
+            Diagnostic::error(format!("there are no plans for phase {id}")).hint(hint)
+        })
+    }
+
+    /// The error for a command that needs plans and finds none.
+    pub fn no_plans() -> Diagnostic {
+        Diagnostic::error(format!("there are no plans in {PHASES_DIR}/")).hint(format!(
+            "write one as {PHASES_DIR}/1/PLAN-1-01.md: <task><action>what to do</action></task>"
+        ))
+    }
+
     /// The plan with this id, in any phase.
     pub fn plan(&self, id: &TaskId) -> Option<&Arc<Plan>> {
         self.phase(id.phase())?.plans.get(id)

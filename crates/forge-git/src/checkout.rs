@@ -40,7 +40,8 @@ impl Repo {
         Ok(Self { root: next(), git_dir: next(), common_dir: next() })
     }
 
-    /// Makes `folder` a repository with a local identity, and commits all that it holds.
+    /// Makes `folder` a repository that takes no identity, hook or filter from the user's settings,
+    /// and commits all that it holds.
     pub fn create(folder: &Path, name: &str, email: &str, message: &str) -> Result<Self> {
         Git::new(folder).args(["init", "--quiet", "--template=", "--initial-branch=main"]).run()?;
         let settings = [
@@ -48,6 +49,8 @@ impl Repo {
             ("user.email", email),
             ("commit.gpgsign", "false"),
             ("core.hooksPath", ".git/hooks"),
+            ("core.excludesFile", "/dev/null"),
+            ("core.autocrlf", "false"),
         ];
         for (key, value) in settings {
             Git::new(folder).args(["config", key, value]).run()?;

@@ -126,6 +126,12 @@ impl Repo {
         self.git().args(args).paths()
     }
 
+    /// The paths that a commit with one parent changes.
+    pub fn files_changed_by(&self, commit: &ObjectId) -> Result<Vec<PathBuf>> {
+        let args = ["diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit.as_str()];
+        self.git().args(args).paths()
+    }
+
     /// Every file of a commit or tree, with the name of its content.
     pub fn files(&self, tree: &ObjectId) -> Result<Vec<(PathBuf, ObjectId)>> {
         let listing =

@@ -102,7 +102,7 @@ impl Worktree {
         self.git().args(["read-tree", "--reset", "-u", tree.as_str()]).run()?;
         let keep = keep.iter().flat_map(|path| ["--exclude".to_owned(), exact_pattern(path)]);
         self.git().args(["clean", "-ffdq"]).args(keep).run()?;
-        self.copy_index(OWN_INDEX, "index")
+        self.share_index()
     }
 
     /// Undoes every git operation done here since [`reset`](Self::reset), and leaves the files.
@@ -112,7 +112,7 @@ impl Worktree {
     pub fn forget_git_state(&self, head: &ObjectId) -> Result<Option<Branch>> {
         let branch = Branch::of_head(self.git()).unwrap_or_default();
         self.repair(head)?;
-        self.copy_index(OWN_INDEX, "index")?;
+        self.share_index()?;
         Ok(branch)
     }
 
@@ -141,9 +141,10 @@ impl Worktree {
         self.git().arg("write-tree").object()
     }
 
-    /// Takes over what a process staged with `git add`, as a commit hook may.
-    pub fn adopt_staged(&self) -> Result<()> {
-        self.copy_index("index", OWN_INDEX)
+    /// The new files that other processes see as staged, such as those that a hook has added.
+    pub fn staged_paths(&self) -> Result<Vec<PathBuf>> {
+        let git = self.git().env("GIT_INDEX_FILE", self.git_dir.join("index"));
+        git.args(["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD"]).paths()
     }
 
     /// The command that runs the hook `name` from the folder `hooks` here, if there is such a hook.
@@ -211,8 +212,8 @@ impl Worktree {
             .map_err(Error::file(&file))
     }
 
-    fn copy_index(&self, from: &str, to: &str) -> Result<()> {
-        let (from, to) = (self.git_dir.join(from), self.git_dir.join(to));
+    fn share_index(&self) -> Result<()> {
+        let (from, to) = (self.git_dir.join(OWN_INDEX), self.git_dir.join("index"));
         // Git rereads files that are no older than the index. With a later time on the copy, an
         // edit made in the same second as the checkout could go unseen.
         let copy = || {

@@ -1,0 +1,198 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use forge_core::PhaseId;
+
+/// Takes a folder of task plans and returns verified commits.
+#[derive(Parser)]
+#[command(
+    name = "forge",
+    version,
+    after_help = "New here? `forge demo` shows a whole run, and needs no agent."
+)]
+pub(crate) struct Cli {
+    /// Work as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Global options")]
+    pub directory: Option<PathBuf>,
+    /// Print the result as JSON, and all else on standard error
+    #[arg(long, global = true, help_heading = "Global options")]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run a phase, or carry on with one
+    #[command(visible_alias = "auto")]
+    Run(RunArgs),
+    /// Show where a phase stands and what to do next
+    Status {
+        /// The phase [default: the one last run]
+        phase: Option<PhaseId>,
+    },
+    /// Show an attempt's prompt, output, diff and verify result
+    Log(LogArgs),
+    /// Show or check the plans
+    #[command(subcommand)]
+    Plan(PlanCommand),
+    /// Open a task's failed tree to fix it yourself, and print its path
+    Take {
+        /// The task, as in 3-05
+        id: String,
+    },
+    /// Check your own fix of a task, land it and mark the task done
+    Resolve {
+        /// The task, as in 3-05
+        id: String,
+        /// Accept the fix even if nothing can check it
+        #[arg(long)]
+        allow_unverified: bool,
+    },
+    /// Defer a task, along with the tasks that depend on it
+    Skip {
+        /// The task, as in 3-05
+        id: String,
+        /// The reason, for DEFERRED-ITEMS.md
+        #[arg(long, value_name = "TEXT")]
+        why: Option<String>,
+    },
+    /// Write a forge.toml with the project check and the agent found here
+    Init,
+    /// Go through a run's pre-flight, the project check included, and start no agent
+    Doctor {
+        /// The phase [default: the first unfinished one]
+        phase: Option<PhaseId>,
+        #[command(flatten)]
+        limits: Limits,
+    },
+    /// Remove Forge's worktrees and delivered run branches
+    Clean {
+        /// Also remove trees from `forge take` whose task is not done
+        #[arg(long)]
+        force: bool,
+    },
+    /// Ask the repair tree
+    #[command(subcommand)]
+    Repair(RepairCommand),
+    /// Make a small project and run a phase on it with a scripted agent
+    Demo {
+        /// A new or empty folder [default: a temporary one]
+        #[arg(value_name = "DIR")]
+        folder: Option<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// The phase [default: the first unfinished one]
+    #[arg(value_name = "PHASE")]
+    pub positional_phase: Option<PhaseId>,
+    /// The phase, as an option
+    #[arg(long, conflicts_with = "positional_phase")]
+    pub phase: Option<PhaseId>,
+    /// Show what would run, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Do this task again, however it ended (repeatable)
+    #[arg(long, value_name = "ID")]
+    pub redo: Vec<String>,
+    /// Exit 10 unless every task landed, verified
+    #[arg(long)]
+    pub strict: bool,
+    /// Accepted for `forge auto`; a run always carries on where the last one stopped
+    #[arg(long)]
+    pub resume: bool,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+/// The flags that override settings.
+#[derive(Args, Default)]
+pub(crate) struct Limits {
+    /// How many tasks may be under way at once [default: 4]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// When a task may start [default: ready]
+    #[arg(long, value_name = "WHEN")]
+    pub schedule: Option<Schedule>,
+    /// How many retries each task gets [default: 1] [env: AUTO_NODE_REPAIR_BUDGET]
+    #[arg(long, value_name = "N")]
+    pub retry_budget: Option<u32>,
+    /// After an escalation, carry on with the tasks that it does not block
+    #[arg(long)]
+    pub keep_going: bool,
+    /// Land tasks that have neither a verify command nor a project check
+    #[arg(long)]
+    pub allow_unverified: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Schedule {
+    /// As soon as it is ready, longest remaining path first
+    Ready,
+    /// When the whole wave before it has ended and passed the wave gates
+    Waves,
+}
+
+#[derive(Args)]
+pub(crate) struct LogArgs {
+    /// The task, as in 3-05
+    pub id: String,
+    /// Which attempt [default: the latest]
+    #[arg(long, value_name = "N")]
+    pub attempt: Option<u32>,
+    /// Print only this part, as it is
+    #[arg(long, value_name = "PART", conflicts_with = "json")]
+    pub only: Option<LogPart>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum LogPart {
+    Prompt,
+    Output,
+    Diff,
+    Verify,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum PlanCommand {
+    /// Print a phase's waves
+    Show(ShowArgs),
+    /// Report every fault in the plans, with file and line
+    Check {
+        /// The phase [default: all]
+        phase: Option<PhaseId>,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct ShowArgs {
+    /// The phase [default: the first unfinished one]
+    pub phase: Option<PhaseId>,
+    /// How to print it
+    #[arg(long, default_value = "text", conflicts_with = "json")]
+    pub format: PlanFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum PlanFormat {
+    Text,
+    Mermaid,
+    Json,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum RepairCommand {
+    /// Read a failure and a task's history as JSON, and print the decision as JSON
+    #[command(after_help = concat!("Input, of which only failure.kind is required:\n  ", r#"{"failure": {"kind": "verify"}, "retry_budget": 1,
+   "history": {"retries": 1, "split_before": false},
+   "task": {"inner_tasks": 1, "files": ["api/a.rs", "ui/b.ts"], "dependents": ["3-06"]}}"#))]
+    Decide {
+        /// The input [default: standard input]
+        file: Option<PathBuf>,
+    },
+}

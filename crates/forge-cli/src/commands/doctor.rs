@@ -1,0 +1,187 @@
+//! Pre-flight on its own: `forge doctor`, `forge run --dry-run`, and the lines that open a run.
+
+use std::time::Duration;
+
+use forge_core::text::{count, list};
+use forge_core::{Diagnostic, PhaseId, Script};
+use forge_exec::{BaseCheck, Options, Preflight, Project, Request, Run, Schedule};
+use serde::Serialize;
+
+use super::Context;
+use super::run::Interrupt;
+use crate::args::Limits;
+use crate::console::{BOLD, DIM, GREEN, paint, plain};
+use crate::exit::{Exit, Result};
+use crate::settings;
+
+#[derive(Serialize)]
+struct Ready<'a> {
+    ok: bool,
+    #[serde(flatten)]
+    preflight: &'a Preflight,
+    limits: LimitsInForce,
+    /// Absent from a dry run, which starts no command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    base_check: Option<&'a BaseCheck>,
+}
+
+#[derive(Serialize)]
+struct NotReady<'a> {
+    ok: bool,
+    errors: &'a [Diagnostic],
+}
+
+#[derive(Serialize)]
+struct LimitsInForce {
+    jobs: usize,
+    schedule: Schedule,
+    retry_budget: u32,
+    keep_going: bool,
+    task_timeout_seconds: f64,
+    verify_timeout_seconds: f64,
+}
+
+pub(crate) fn doctor(context: &Context, phase: Option<PhaseId>, limits: &Limits) -> Result<Exit> {
+    examine(context, phase, limits).or_else(|failed| {
+        if context.console.json {
+            context.console.print_json(&NotReady { ok: false, errors: &failed.diagnostics })?;
+        }
+        Err(failed)
+    })
+}
+
+fn examine(context: &Context, phase: Option<PhaseId>, limits: &Limits) -> Result<Exit> {
+    let project = context.project()?;
+    let options = settings::options(project.root(), limits)?;
+    let mut request = Request::default();
+    request.phase = phase;
+    let interrupt = Interrupt::watch()?;
+    let mut run = Run::prepare(project, options.clone(), request, interrupt.cancel.clone())?;
+    let mut preflight = run.preflight().clone();
+    let (base, warnings) = run.check_base().map_err(|error| interrupt.explain(error))?;
+    preflight.warnings.extend(warnings);
+    context.console.diagnostics(&preflight.warnings);
+    context.console.result(&ready(&preflight, &options, Some(&base)), || {
+        let verdict = if preflight.finished {
+            "Nothing is left to run."
+        } else {
+            "Ready: `forge run` starts it."
+        };
+        format!(
+            "{}\n{}\n\n{}",
+            briefing(&preflight, &options),
+            base_line(&base),
+            paint(GREEN, verdict)
+        )
+    })?;
+    Ok(Exit::Success)
+}
+
+pub(super) fn dry_run(
+    context: &Context,
+    project: &Project,
+    options: &Options,
+    request: &Request,
+) -> Result<Exit> {
+    let preflight = project.preflight(options, request)?;
+    context.console.diagnostics(&preflight.warnings);
+    context.console.result(&ready(&preflight, options, None), || {
+        let mut text = briefing(&preflight, options) + "\n";
+        for (number, wave) in (1..).zip(&preflight.waves) {
+            text += &format!("\n{}\n", paint(BOLD, format!("Wave {number}")));
+            for plan in wave.iter().filter_map(|id| project.catalog().plan(id)) {
+                let note = if preflight.oversized.contains(&plan.id) {
+                    " (too large: split first)"
+                } else {
+                    ""
+                };
+                text += &format!("  {}  {}{note}\n", plan.id, plain(&plan.name));
+            }
+        }
+        text + "\nDry run: nothing was run or changed. `forge doctor` also tries the project check."
+    })?;
+    Ok(Exit::Success)
+}
+
+/// What is about to run, and the limits in force.
+pub(super) fn briefing(preflight: &Preflight, options: &Options) -> String {
+    let tasks = count(preflight.waves.iter().map(Vec::len).sum(), "task");
+    let agent = options.agent.as_ref().map_or_else(
+        || "none".to_owned(),
+        |agent| {
+            let program = Some(agent.command.join(" ")).filter(|command| !command.is_empty());
+            list(
+                [
+                    Some(agent.kind.to_string()),
+                    program,
+                    agent.model.clone(),
+                    Some("not sandboxed".to_owned()),
+                ]
+                .into_iter()
+                .flatten(),
+            )
+        },
+    );
+    let time = |limit: Duration| {
+        jiff::SignedDuration::try_from(limit)
+            .map_or_else(|_| format!("{limit:?}"), |limit| format!("{limit:#}"))
+    };
+    let limits = [
+        Some(count(options.jobs.get(), "job")),
+        Some(format!("retry budget {}", options.retry_budget)),
+        Some(format!("{} for each attempt", time(options.task_timeout))),
+        Some(format!("{} for each check", time(options.verify_timeout))),
+        (options.schedule == Schedule::Waves).then(|| "wave by wave".to_owned()),
+        options.keep_going.then(|| "going on after an escalation".to_owned()),
+    ];
+    let mut lines = vec![
+        paint(
+            BOLD,
+            format!(
+                "Phase {}: {tasks} to do, in {}",
+                preflight.phase,
+                count(preflight.waves.len(), "wave")
+            ),
+        ),
+        row("agent", &agent),
+        row("commits as", &preflight.identity),
+        row("limits", &list(limits.into_iter().flatten())),
+    ];
+    lines.extend(options.setup.as_ref().map(|setup| row("setup", setup.as_str())));
+    lines.push(row(
+        "check",
+        options.check.as_ref().map_or("none; only each task's own verify", Script::as_str),
+    ));
+    lines.join("\n")
+}
+
+pub(super) fn base_line(base: &BaseCheck) -> String {
+    row(
+        "on your HEAD",
+        &if *base == BaseCheck::Absent {
+            "nothing to run".to_owned()
+        } else {
+            format!("the check {base}")
+        },
+    )
+}
+
+fn row(label: &str, value: &str) -> String {
+    format!("  {}  {}", paint(DIM, format!("{label:12}")), plain(value))
+}
+
+fn ready<'a>(
+    preflight: &'a Preflight,
+    options: &Options,
+    base_check: Option<&'a BaseCheck>,
+) -> Ready<'a> {
+    let limits = LimitsInForce {
+        jobs: options.jobs.get(),
+        schedule: options.schedule,
+        retry_budget: options.retry_budget,
+        keep_going: options.keep_going,
+        task_timeout_seconds: options.task_timeout.as_secs_f64(),
+        verify_timeout_seconds: options.verify_timeout.as_secs_f64(),
+    };
+    Ready { ok: true, preflight, limits, base_check }
+}

@@ -1,0 +1,59 @@
+//! `forge status`, which is also how a run ends.
+
+use forge_core::text::headline;
+use forge_core::{PhaseId, Strength};
+use forge_journal::{Status, TaskStatus, TaskView};
+
+use super::Context;
+use crate::console::{BOLD, DIM, GREEN, RED, YELLOW, paint, plain};
+use crate::exit::{Exit, Result};
+
+const NAME_WIDTH: usize = 40;
+
+pub(crate) fn status(context: &Context, phase: Option<&PhaseId>) -> Result<Exit> {
+    let status = context.project()?.status(phase)?;
+    context.console.result(&status, || render(&status))?;
+    Ok(Exit::Success)
+}
+
+pub(super) fn render(status: &Status) -> String {
+    let widest = |width: fn(&TaskView) -> usize| status.tasks.iter().map(width).max().unwrap_or(0);
+    let id_width = widest(|task| task.id.to_string().len());
+    let name_width = widest(|task| task.name.chars().count()).min(NAME_WIDTH);
+    let mut text = format!(
+        "{} ({})\n",
+        paint(BOLD, format!("Phase {}: {}", status.phase, status.status)),
+        status.tally()
+    );
+    for task in &status.tasks {
+        let style = match task.status {
+            TaskStatus::Landed if task.strength == Some(Strength::Verified) => GREEN,
+            TaskStatus::Escalated => RED,
+            TaskStatus::Pending | TaskStatus::Decomposed => DIM,
+            _ => YELLOW,
+        };
+        let commit =
+            task.commit.as_ref().map(|commit| format!("{} ", commit.short())).unwrap_or_default();
+        let name = plain(format!("{:name_width$}", headline(&task.name, NAME_WIDTH)));
+        let line = format!(
+            "  {:id_width$}  {}  {name}  {commit}{}",
+            task.id,
+            paint(style, format!("{:10}", task.status)),
+            plain(headline(&task.detail, 100))
+        );
+        text += &format!("{}\n", line.trim_end());
+    }
+    if status.usage.tokens().is_some() || status.usage.cost_usd.is_some() {
+        text += &format!("Spend: {}\n", status.usage);
+    }
+    if !status.next_steps.is_empty() {
+        text += &format!("\n{}\n", paint(BOLD, "Next"));
+        text.extend(
+            status
+                .next_steps
+                .iter()
+                .map(|step| format!("  - {}\n", plain(step).replace('\n', "\n    "))),
+        );
+    }
+    text
+}

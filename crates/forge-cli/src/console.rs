@@ -1,0 +1,81 @@
+//! Results on standard output, and everything else on standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use forge_core::text::printable;
+use forge_core::{Diagnostic, Severity};
+use serde::Serialize;
+
+use crate::exit::Result;
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
+pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(crate) const RED: Style = AnsiColor::Red.on_default();
+
+#[derive(Clone, Copy)]
+pub(crate) struct Console {
+    pub json: bool,
+}
+
+/// Text in a style. Plans and agents supply much of it, so their escape sequences are dropped.
+pub(crate) fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{}{style:#}", printable(&text.to_string()))
+}
+
+pub(crate) fn plain(text: impl Display) -> String {
+    printable(&text.to_string())
+}
+
+impl Console {
+    pub(crate) fn new(json: bool) -> Self {
+        Self { json }
+    }
+
+    /// Prints a command's result: `value` with `--json`, and otherwise `text`.
+    pub(crate) fn result(
+        self,
+        value: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> Result<()> {
+        if self.json { self.print_json(value) } else { self.print(&text()) }
+    }
+
+    pub(crate) fn print_json(self, value: &impl Serialize) -> Result<()> {
+        let json = serde_json::to_string_pretty(value)
+            .map_err(|error| Diagnostic::error(format!("cannot write JSON: {error}")))?;
+        written(writeln!(io::stdout(), "{json}"))
+    }
+
+    pub(crate) fn print(self, text: &str) -> Result<()> {
+        written(writeln!(anstream::stdout(), "{}", text.trim_end()))
+    }
+
+    /// Prints progress or advice. A closed standard error must not stop a run.
+    pub(crate) fn note(self, text: impl Display) {
+        let _ = writeln!(anstream::stderr(), "{text}");
+    }
+
+    pub(crate) fn diagnostics(self, diagnostics: &[Diagnostic]) {
+        diagnostics.iter().for_each(|diagnostic| self.note(render(diagnostic)));
+    }
+}
+
+pub(crate) fn render(diagnostic: &Diagnostic) -> String {
+    let style = if diagnostic.severity == Severity::Error { RED.bold() } else { YELLOW.bold() };
+    let label = diagnostic.severity.to_string();
+    plain(diagnostic).replacen(&label, &paint(style, &label), 1)
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+pub(crate) fn written(result: io::Result<()>) -> Result<()> {
+    match result {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Diagnostic::error(format!("cannot write the result: {error}")).into())
+        }
+        _ => Ok(()),
+    }
+}

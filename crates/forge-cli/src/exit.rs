@@ -1,0 +1,60 @@
+//! Exit codes, and the error that carries one.
+
+use std::process::ExitCode;
+
+use forge_core::Diagnostic;
+use forge_journal::Outcome;
+
+pub(crate) type Result<T> = std::result::Result<T, Failed>;
+
+/// Every status that `forge` exits with. Wrong usage, 2, comes from the argument parser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Success = 0,
+    Error = 1,
+    Gate = 3,
+    NeedsPerson = 10,
+    CtrlC = 130,
+}
+
+/// A command that could not go on.
+#[derive(Debug)]
+pub(crate) struct Failed {
+    pub diagnostics: Vec<Diagnostic>,
+    pub exit: Exit,
+}
+
+impl From<Outcome> for Exit {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Completed | Outcome::Paused => Self::Success,
+            Outcome::Escalated | Outcome::Undelivered => Self::NeedsPerson,
+            Outcome::GateFailed => Self::Gate,
+            _ => Self::Error,
+        }
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+impl From<Vec<Diagnostic>> for Failed {
+    fn from(diagnostics: Vec<Diagnostic>) -> Self {
+        Self { diagnostics, exit: Exit::Error }
+    }
+}
+
+impl From<Diagnostic> for Failed {
+    fn from(diagnostic: Diagnostic) -> Self {
+        vec![diagnostic].into()
+    }
+}
+
+impl From<forge_exec::Error> for Failed {
+    fn from(error: forge_exec::Error) -> Self {
+        error.diagnostics().into()
+    }
+}

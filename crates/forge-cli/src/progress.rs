@@ -1,0 +1,122 @@
+//! One line for each event of a run that a person would want to see.
+
+use std::time::Instant;
+
+use forge_core::Strength;
+use forge_core::text::{headline, list};
+use forge_journal::{
+    Event, PhaseState, Record, Reopening, RepairOutcome, RunEvent, Sync, TaskEvent,
+};
+
+use crate::console::{BOLD, Console, DIM, GREEN, RED, YELLOW, paint, plain};
+
+pub(crate) struct Progress {
+    console: Console,
+    started: Instant,
+}
+
+type Line = (anstyle::Style, &'static str, String);
+
+impl Progress {
+    pub(crate) fn new(console: Console) -> Self {
+        Self { console, started: Instant::now() }
+    }
+
+    pub(crate) fn show(&self, record: &Record, state: &PhaseState) {
+        let (subject, line) = match &record.event {
+            Event::Run(event) => (String::new(), run_line(event)),
+            Event::Task(id, event) => {
+                (id.to_string(), state.tasks.get(id).and_then(|task| task_line(event, task)))
+            }
+        };
+        let Some((style, word, text)) = line else { return };
+        let seconds = self.started.elapsed().as_secs();
+        let clock = paint(DIM, format!("{:>3}:{:02}", seconds / 60, seconds % 60));
+        let width = state.id.to_string().len() + 4;
+        let (subject, word) =
+            (paint(BOLD, format!("{subject:width$}")), paint(style, format!("{word:9}")));
+        self.console.note(format!("{clock}  {subject}  {word}  {}", plain(headline(&text, 240))));
+    }
+}
+
+fn run_line(event: &RunEvent) -> Option<Line> {
+    Some(match event {
+        RunEvent::BranchSynced { how: Sync::Merged, branch, .. } => {
+            (DIM, "merged", format!("your new commits into {branch}"))
+        }
+        RunEvent::BranchRewound { requeued, reason, .. } => {
+            (YELLOW, "rewound", format!("{} taken off the run branch: {reason}", list(requeued)))
+        }
+        RunEvent::WaveGatesPassed { commit, fresh } => (
+            GREEN,
+            "gates",
+            format!(
+                "passed on {}{}",
+                commit.short(),
+                if *fresh { " in a fresh worktree" } else { "" }
+            ),
+        ),
+        RunEvent::WaveGatesFailed { failure, .. } => (RED, "gates", failure.to_string()),
+        RunEvent::Delivered { commit } => {
+            (GREEN, "delivered", format!("your branch is at {}", commit.short()))
+        }
+        RunEvent::DeliveryRefused { reason } => (RED, "not sent", reason.clone()),
+        RunEvent::Escalated(escalation) => (RED, "escalated", escalation.trigger.clone()),
+        RunEvent::Notice { message } => (YELLOW, "notice", message.clone()),
+        _ => return None,
+    })
+}
+
+fn task_line(event: &TaskEvent, task: &forge_journal::Task) -> Option<Line> {
+    Some(match event {
+        TaskEvent::Reopened { why: Reopening::PlanChanged } => {
+            (YELLOW, "reopened", "its plan has changed".to_owned())
+        }
+        TaskEvent::Reopened { why: Reopening::NewTry } => {
+            (YELLOW, "reopened", "it was escalated, and gets a new try".to_owned())
+        }
+        TaskEvent::AttemptStarted { attempt: 1, .. } => (DIM, "started", task.info.name.clone()),
+        TaskEvent::AttemptStarted { attempt, .. } => {
+            (DIM, "started", format!("{} (attempt {attempt})", task.info.name))
+        }
+        TaskEvent::AttemptFinished { failure: Some(failure), .. }
+        | TaskEvent::Failed { failure, .. } => (RED, "failed", failure.to_string()),
+        TaskEvent::AttemptAbandoned { reason, .. } => (YELLOW, "cut off", reason.clone()),
+        TaskEvent::Landed { commit } => {
+            let strength = task.evidence()?.strength();
+            (
+                if strength == Strength::Verified { GREEN } else { YELLOW },
+                "landed",
+                format!("{}, {strength}", commit.short()),
+            )
+        }
+        TaskEvent::Unchanged { .. } if task.fixed_by_person => {
+            (GREEN, "resolved", "its checks pass on your commits".to_owned())
+        }
+        TaskEvent::Unchanged { .. } => (
+            YELLOW,
+            "unchanged",
+            "the agent changed nothing, and the verify already passes".to_owned(),
+        ),
+        TaskEvent::VerifyObsolete { command, by } => (
+            YELLOW,
+            "obsolete",
+            format!("{by}, which depends on it, outdates its verify `{command}`"),
+        ),
+        TaskEvent::Repair { repair_outcome: RepairOutcome::Retrying, reason, .. } => {
+            (YELLOW, "retry", reason.clone())
+        }
+        TaskEvent::Repair { repair_outcome: RepairOutcome::SplitRefused, reason, .. } => {
+            (YELLOW, "not split", reason.clone())
+        }
+        TaskEvent::Repair {
+            repair_outcome: RepairOutcome::Decomposed,
+            decomposed_into,
+            reason,
+            ..
+        } => (YELLOW, "split", format!("into {}: {reason}", list(decomposed_into))),
+        TaskEvent::Pruned(deferral) => (YELLOW, "pruned", deferral.reason.clone()),
+        TaskEvent::Escalated(escalation) => (RED, "escalated", escalation.trigger.clone()),
+        _ => return None,
+    })
+}

@@ -1,0 +1,73 @@
+//! Which worktree is for what.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use forge_core::TaskId;
+use forge_git::{Repo, Worktree};
+
+use crate::Result;
+
+/// What a worktree is used for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Slot {
+    /// Any agent. These are reused, and keep their ignored build output.
+    Agent,
+    /// Hooks and checks. No agent ever runs here, so no file that one left can make a check pass.
+    Check,
+    /// The last check before delivery, made anew each time.
+    Fresh,
+    /// A person fixing this task.
+    Person(TaskId),
+}
+
+/// The folder that holds a repository's worktrees, and which of the agents' are in use.
+pub(crate) struct Pool {
+    folder: PathBuf,
+    leased: Mutex<BTreeSet<usize>>,
+}
+
+pub(super) struct Lease<'a> {
+    pool: &'a Pool,
+    number: usize,
+}
+
+impl Pool {
+    pub(crate) fn new(folder: PathBuf) -> Self {
+        Self { folder, leased: Mutex::default() }
+    }
+
+    /// Removes the worktree of a slot, if there is one.
+    pub(crate) fn discard(&self, repo: &Repo, slot: &Slot) -> Result<()> {
+        Ok(Worktree::find(repo, &self.take(slot).0).map_or(Ok(()), Worktree::remove)?)
+    }
+
+    pub(super) fn take(&self, slot: &Slot) -> (PathBuf, Option<Lease<'_>>) {
+        let (name, lease) = match slot {
+            Slot::Check => ("check".to_owned(), None),
+            Slot::Fresh => ("fresh".to_owned(), None),
+            Slot::Person(task) => (format!("take-{task}"), None),
+            Slot::Agent => {
+                // The lowest free number is the likeliest to have warm build output.
+                let mut leased = self.leased();
+                let number = (1..=leased.len())
+                    .find(|number| !leased.contains(number))
+                    .unwrap_or(leased.len() + 1);
+                leased.insert(number);
+                (format!("agent-{number}"), Some(Lease { pool: self, number }))
+            }
+        };
+        (self.folder.join(name), lease)
+    }
+
+    fn leased(&self) -> MutexGuard<'_, BTreeSet<usize>> {
+        self.leased.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        self.pool.leased().remove(&self.number);
+    }
+}

@@ -1,0 +1,275 @@
+//! Decides what happens next. It does no I/O, reads no clock and starts no thread.
+//!
+//! Each decision follows from the phase's state and from which orders are out, never from the
+//! event that came last. A resumed run is therefore a replayed state with no orders out.
+
+mod orders;
+mod repair;
+mod schedule;
+#[cfg(test)]
+mod simulation;
+
+use std::collections::{BTreeSet, HashMap};
+
+use forge_core::{Catalog, Dag, DagError, Diagnostic, ObjectId, TaskId, Usage};
+use forge_journal::{Event, Outcome, PhaseState, RunEvent, Stage, TaskEvent};
+
+use crate::order::{Answer, Job, Order};
+use crate::project::add_halves;
+use crate::{Schedule, reconcile};
+
+pub(crate) struct Coordinator {
+    state: PhaseState,
+    catalog: Catalog,
+    dag: Dag,
+    policy: Policy,
+    /// The orders that are out.
+    jobs: BTreeSet<Job>,
+    /// The tasks that an agent has worked on in this run.
+    started: BTreeSet<TaskId>,
+    halt: Halt,
+    errors: Vec<Diagnostic>,
+    delivery: Delivery,
+    outputs: Vec<Output>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Policy {
+    pub jobs: usize,
+    pub schedule: Schedule,
+    pub keep_going: bool,
+    pub retry_budget: u32,
+    /// False when a person's fix is all that the run is for.
+    pub use_agents: bool,
+    pub context_tokens: HashMap<TaskId, u64>,
+}
+
+pub(crate) enum Input {
+    Start,
+    Answer(Job, Answer),
+    Interrupt,
+}
+
+/// To be carried out in order: an event is on disk before any order after it goes out.
+pub(crate) enum Output {
+    Record(Event),
+    Dispatch(Order),
+}
+
+/// How much of the run has been given up. Each step includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Halt {
+    Nothing,
+    Agents,
+    Landings,
+    Delivery,
+    Interrupted,
+}
+
+/// The steps of delivery that this run has behind it. A resumed run takes them all again.
+#[derive(Clone, PartialEq, Eq)]
+enum Delivery {
+    NotStarted,
+    /// The gates passed on this commit in a fresh worktree.
+    Gated(ObjectId),
+    Summarized,
+}
+
+impl Coordinator {
+    pub(crate) fn new(
+        state: PhaseState,
+        catalog: Catalog,
+        policy: Policy,
+    ) -> Result<Self, DagError> {
+        let mut coordinator = Self {
+            dag: catalog.dag(&state.id)?,
+            // Without a person, the run branch cannot be brought in line with the user's.
+            halt: if state.escalation.is_some() { Halt::Delivery } else { Halt::Nothing },
+            state,
+            catalog,
+            policy,
+            jobs: BTreeSet::new(),
+            started: BTreeSet::new(),
+            errors: Vec::new(),
+            delivery: Delivery::NotStarted,
+            outputs: Vec::new(),
+        };
+        coordinator.narrow();
+        Ok(coordinator)
+    }
+
+    pub(crate) fn handle(&mut self, input: Input) -> Vec<Output> {
+        match input {
+            Input::Start => {}
+            Input::Interrupt => self.halt = Halt::Interrupted,
+            Input::Answer(job, answer) => self.take_answer(&job, answer),
+        }
+        if self.halt < Halt::Delivery {
+            self.advance();
+        }
+        if self.jobs.is_empty() && !self.has_stopped() {
+            self.stop();
+        }
+        std::mem::take(&mut self.outputs)
+    }
+
+    pub(crate) fn has_stopped(&self) -> bool {
+        self.state.outcome.is_some()
+    }
+
+    fn take_answer(&mut self, job: &Job, answer: Answer) {
+        self.jobs.remove(job);
+        answer.events.into_iter().for_each(|event| self.record(event));
+        if let Job::Agent(id) = job
+            && let Some(task) = self.state.tasks.get(id).filter(|task| task.stage == Stage::Working)
+        {
+            let reason = answer
+                .errors
+                .first()
+                .map_or("the run was interrupted", |error| &error.message)
+                .to_owned();
+            let abandoned = TaskEvent::AttemptAbandoned {
+                attempt: task.attempt_number(),
+                reason,
+                usage: Usage::default(),
+                candidate: None,
+            };
+            self.record(Event::Task(id.clone(), abandoned));
+        }
+        if !answer.errors.is_empty() {
+            // What has landed is still worth delivering, unless delivering is what failed.
+            self.halt = self.halt.max(match job {
+                Job::Agent(_) => Halt::Agents,
+                Job::Branch
+                    if self.halt < Halt::Landings && self.state.pending_move().is_none() =>
+                {
+                    Halt::Landings
+                }
+                Job::Branch => Halt::Delivery,
+            });
+        }
+        for error in answer.errors {
+            if !self.errors.contains(&error) {
+                self.errors.push(error);
+            }
+        }
+    }
+
+    fn advance(&mut self) {
+        self.repair_failures();
+        while let Some(event) = reconcile::next_stranded(&self.state) {
+            self.record(event);
+        }
+        if !self.jobs.contains(&Job::Branch)
+            && let Some(order) = self.next_for_branch()
+        {
+            self.dispatch(order);
+        }
+        self.start_tasks();
+        if self.jobs.is_empty()
+            && let Some(order) = self.next_for_delivery()
+        {
+            self.dispatch(order);
+        }
+    }
+
+    fn next_for_branch(&self) -> Option<Order> {
+        if let Some(pending) = self.state.pending_move() {
+            return Some(Order::Move(pending));
+        }
+        if self.halt >= Halt::Landings || self.state.gate_failure.is_some() {
+            return None;
+        }
+        if self.gates_are_due() {
+            return self.gates_order(false).map(Order::Gates);
+        }
+        self.check_order(self.next_to_land()?).map(Order::Check)
+    }
+
+    fn next_for_delivery(&mut self) -> Option<Order> {
+        let branch = self.state.branch.as_ref()?;
+        if !self.state.owes_delivery()
+            || self.state.gate_failure.is_some()
+            || self.state.delivery_refused.is_some()
+        {
+            return None;
+        }
+        match &self.delivery {
+            Delivery::Summarized => self.delivery_order().map(Order::Deliver),
+            gated if *gated == Delivery::Gated(branch.tip.clone()) || branch.tip == branch.base => {
+                self.delivery = Delivery::Summarized;
+                self.delivery_order().map(Order::Summarize)
+            }
+            _ => self.gates_order(true).map(Order::Gates),
+        }
+    }
+
+    fn stop(&mut self) {
+        let state = &self.state;
+        let count =
+            |is: fn(&Stage) -> bool| state.tasks.values().filter(|task| is(&task.stage)).count();
+        let outcome = match () {
+            () if state.is_finished() && self.errors.is_empty() => {
+                let tasks_pruned = count(|stage| matches!(stage, Stage::Pruned(_)));
+                return self.record(Event::Run(RunEvent::Completed {
+                    tasks_completed: count(Stage::is_done),
+                    tasks_pruned,
+                }));
+            }
+            () if self.halt == Halt::Interrupted => Outcome::Paused,
+            () if state.gate_failure.is_some() => Outcome::GateFailed,
+            () if !self.errors.is_empty() => Outcome::Error,
+            () if state.delivery_refused.is_some() => Outcome::Undelivered,
+            () if state.escalation.is_some() || self.has_escalated() => Outcome::Escalated,
+            () => Outcome::Paused,
+        };
+        let errors = std::mem::take(&mut self.errors);
+        self.record(Event::Run(RunEvent::Stopped { outcome, errors }));
+    }
+
+    fn record(&mut self, event: Event) {
+        self.state.apply(&event);
+        self.outputs.push(Output::Record(event.clone()));
+        match event {
+            Event::Task(id, TaskEvent::Decomposed { plans, .. }) => {
+                add_halves(&mut self.catalog, &id, &plans);
+                self.replan();
+            }
+            Event::Task(_, TaskEvent::Pruned(_)) | Event::Run(RunEvent::BranchRewound { .. }) => {
+                self.narrow()
+            }
+            Event::Run(RunEvent::WaveGatesPassed { commit, fresh: true }) => {
+                self.delivery = Delivery::Gated(commit)
+            }
+            _ => {}
+        }
+    }
+
+    fn replan(&mut self) {
+        match self.catalog.dag(&self.state.id) {
+            Ok(dag) => self.dag = dag,
+            Err(error) => {
+                self.errors.push(
+                    Diagnostic::error(error.to_string()).hint("`forge plan check` shows where"),
+                );
+                self.halt = self.halt.max(Halt::Landings);
+            }
+        }
+        let phase = self.catalog.phase(&self.state.id);
+        if let Some(event) =
+            phase.and_then(|phase| reconcile::plans_read(&self.state, &self.catalog, phase))
+        {
+            self.record(event);
+        }
+        self.narrow();
+    }
+
+    fn narrow(&mut self) {
+        self.dag.narrow(|id| !self.state.stage(id).is_some_and(Stage::is_settled));
+    }
+
+    fn dispatch(&mut self, order: Order) {
+        self.jobs.insert(order.job());
+        self.outputs.push(Output::Dispatch(order));
+    }
+}

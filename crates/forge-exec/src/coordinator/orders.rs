@@ -1,0 +1,157 @@
+//! Gathers from the state what each kind of order needs.
+
+use std::sync::Arc;
+
+use forge_core::{Check, CheckOrigin, Decision, TaskId};
+use forge_journal::{Landing, Stage, Task};
+
+use super::Coordinator;
+use crate::order::{
+    AttemptOrder, CheckOrder, DeliveryOrder, Duty, GatesOrder, Point, Rerun, SplitOrder, Summarized,
+};
+
+impl Coordinator {
+    pub(super) fn attempt_order(&self, id: &TaskId) -> Option<AttemptOrder> {
+        let task = self.state.tasks.get(id)?;
+        // Whoever builds on a split task needs to hear of both its halves.
+        let dependencies = task.info.dependencies.iter().flat_map(|other| {
+            let whole = self.catalog.plan(other).and_then(|plan| plan.decomposed_from.as_ref());
+            let halves =
+                whole.and_then(|whole| Some(self.catalog.phase(whole.phase())?.halves(whole)));
+            halves.map_or_else(|| vec![other], |halves| halves.filter(|half| *half != id).collect())
+        });
+        Some(AttemptOrder {
+            plan: Arc::clone(self.catalog.plan(id)?),
+            number: task.attempt_number() + 1,
+            base: self.state.branch.as_ref()?.tip.clone(),
+            failure: task.failure.clone(),
+            failed_tree: task.candidate.clone().filter(|_| task.failure.is_some()),
+            must_pass: self.duties(task),
+            dependencies: dependencies.filter_map(|other| self.summarized(other)).collect(),
+        })
+    }
+
+    pub(super) fn split_order(&self, id: &TaskId, decision: Decision) -> Option<SplitOrder> {
+        let task = self.state.tasks.get(id)?;
+        Some(SplitOrder {
+            plan: Arc::clone(self.catalog.plan(id)?),
+            attempt: task.attempt_number(),
+            base: self.state.branch.as_ref()?.tip.clone(),
+            failure: task.failure.clone(),
+            decision,
+        })
+    }
+
+    pub(super) fn check_order(&self, id: &TaskId) -> Option<CheckOrder> {
+        let (task, branch) = (self.state.tasks.get(id)?, self.state.branch.as_ref()?);
+        Some(CheckOrder {
+            plan: Arc::clone(self.catalog.plan(id)?),
+            attempt: task.attempt_number(),
+            candidate: task.candidate.clone()?,
+            by_person: task.fixed_by_person,
+            tip: branch.tip.clone(),
+            last_check: branch.landings[branch.beneath_floor..]
+                .iter()
+                .rev()
+                .find_map(|landing| self.project_check(landing)),
+            must_pass: self.duties(task),
+        })
+    }
+
+    /// Between waves, the verifies that are new since the gates last passed; before delivery, all.
+    pub(super) fn gates_order(&self, fresh: bool) -> Option<GatesOrder> {
+        let branch = self.state.branch.as_ref()?;
+        let mut points =
+            vec![Point { commit: branch.floor.clone(), landing: None, last_check: None }];
+        for landing in &branch.landings[branch.beneath_floor..] {
+            let last_check =
+                self.project_check(landing).or_else(|| points.last()?.last_check.clone());
+            points.push(Point {
+                commit: landing.commit.clone(),
+                landing: Some((landing.task.clone(), landing.parent.clone())),
+                last_check,
+            });
+        }
+        let mut verifies = Vec::new();
+        for (index, landing) in
+            branch.landings.iter().enumerate().skip(if fresh { 0 } else { branch.gated })
+        {
+            let since = (index + 1).saturating_sub(branch.beneath_floor);
+            let duties = self.live_duties(&landing.task);
+            let dependents = if duties.is_empty() {
+                Default::default()
+            } else {
+                self.dag.dependents(&landing.task)
+            };
+            verifies.extend(duties.into_iter().map(|duty| Rerun {
+                duty,
+                since,
+                dependents: dependents.clone(),
+            }));
+        }
+        let replay = (branch.replayable && branch.floor != branch.base).then(|| {
+            (
+                branch.base.clone(),
+                branch.landings.iter().map(|landing| landing.task.clone()).collect(),
+            )
+        });
+        Some(GatesOrder { tip: branch.tip.clone(), fresh, points, verifies, replay })
+    }
+
+    pub(super) fn delivery_order(&self) -> Option<DeliveryOrder> {
+        let branch = self.state.branch.as_ref()?;
+        let owed = self
+            .state
+            .tasks
+            .iter()
+            .filter(|(_, task)| task.owes_files)
+            .filter_map(|(id, _)| self.summarized(id));
+        Some(DeliveryOrder {
+            tip: branch.tip.clone(),
+            target: branch.target.clone(),
+            folder: self.state.folder.clone(),
+            owed: owed.collect(),
+        })
+    }
+
+    fn summarized(&self, id: &TaskId) -> Option<Summarized> {
+        Some(Summarized {
+            id: id.clone(),
+            path: self.catalog.plan(id)?.summary_path(),
+            task: self.state.tasks.get(id).cloned(),
+        })
+    }
+
+    fn project_check(&self, landing: &Landing) -> Option<Check> {
+        let evidence = self.state.tasks.get(&landing.task)?.evidence()?;
+        evidence.checks.iter().find(|check| check.origin == CheckOrigin::Project).cloned()
+    }
+
+    /// The verify commands of a task that still have to hold.
+    fn live_duties(&self, id: &TaskId) -> Vec<Duty> {
+        let task = self.state.tasks.get(id).filter(|task| matches!(task.stage, Stage::Done(_)));
+        let (Some(task), Some(plan)) = (task, self.catalog.plan(id)) else { return Vec::new() };
+        // A command is only obsolete for as long as the task that made it so is there.
+        let is_obsolete = |script| {
+            task.obsolete
+                .iter()
+                .any(|(old, by)| old == script && self.state.stage(by).is_some_and(Stage::is_done))
+        };
+        let scripts = plan.commands().into_iter().filter(|script| !is_obsolete(*script));
+        scripts.map(|script| Duty { plan: Arc::clone(plan), script: script.clone() }).collect()
+    }
+
+    /// The commands of other tasks that `task`, or the task that it is a half of, once broke.
+    fn duties(&self, task: &Task) -> Vec<Duty> {
+        let whole = self
+            .catalog
+            .plan(&task.info.id)
+            .and_then(|plan| self.state.tasks.get(plan.decomposed_from.as_ref()?));
+        let owed =
+            task.must_pass.iter().chain(whole.into_iter().flat_map(|whole| &whole.must_pass));
+        owed.filter_map(|owed| {
+            self.live_duties(&owed.task).into_iter().find(|duty| duty.script == owed.command)
+        })
+        .collect()
+    }
+}

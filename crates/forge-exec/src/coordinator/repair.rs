@@ -1,0 +1,97 @@
+//! Takes each failure to the repair tree, and carries out its decision.
+
+use forge_core::{Decision, Failure, Repair, TaskId};
+use forge_journal::{Deferral, Escalation, Event, RepairOutcome, Stage, Task, TaskEvent};
+use forge_repair::{History, Situation, TaskShape, decide, decide_before_start};
+
+use super::Coordinator;
+use crate::order::{Job, Order};
+
+impl Coordinator {
+    pub(super) fn repair_failures(&mut self) {
+        let failed = self.state.tasks.iter().filter(|(id, task)| {
+            task.stage == Stage::Failed && !self.jobs.contains(&Job::Agent((*id).clone()))
+        });
+        let decisions: Vec<_> = failed
+            .filter_map(|(id, task)| Some((id.clone(), task.attempt_number(), self.decide(task)?)))
+            .collect();
+        for (id, attempt_number, (failure, decision)) in decisions {
+            let (repair_outcome, sequel) = match decision.repair {
+                Repair::Retry => (RepairOutcome::Retrying, None),
+                Repair::Prune => (
+                    RepairOutcome::Pruned,
+                    Some(TaskEvent::Pruned(Deferral {
+                        reason: decision.reason.clone(),
+                        blocked_by: None,
+                    })),
+                ),
+                Repair::Escalate => (
+                    RepairOutcome::Escalated,
+                    Some(TaskEvent::Escalated(self.escalation(&id, &failure, &decision))),
+                ),
+                Repair::Decompose => {
+                    // The worker records this repair, once it knows the halves.
+                    let has_room =
+                        self.jobs.iter().filter(|job| matches!(job, Job::Agent(_))).count()
+                            < self.policy.jobs;
+                    let order = self
+                        .split_order(&id, decision)
+                        .filter(|_| self.may_use_agents() && has_room);
+                    order.into_iter().for_each(|order| self.dispatch(Order::Split(order)));
+                    continue;
+                }
+            };
+            let repair = TaskEvent::Repair {
+                repair_type: decision.repair,
+                attempt_number,
+                original_error: failure.in_full(),
+                repair_outcome,
+                decomposed_into: Vec::new(),
+                reason: decision.reason,
+            };
+            [repair]
+                .into_iter()
+                .chain(sequel)
+                .for_each(|event| self.record(Event::Task(id.clone(), event)));
+        }
+    }
+
+    pub(super) fn split_before_start(&self, id: &TaskId) -> Option<Decision> {
+        let task = self.state.tasks.get(id).filter(|task| task.candidate.is_none())?;
+        decide_before_start(*self.policy.context_tokens.get(id)?, &self.history(task))
+    }
+
+    fn decide(&self, task: &Task) -> Option<(Failure, Decision)> {
+        let id = &task.info.id;
+        let mut situation = Situation::new(task.failure.clone()?);
+        situation.history = self.history(task);
+        situation.task =
+            TaskShape::of(self.catalog.plan(id)?, self.catalog.original_dependents(id));
+        situation.retry_budget = self.policy.retry_budget;
+        let decision = decide(&situation);
+        Some((situation.failure, decision))
+    }
+
+    fn history(&self, task: &Task) -> History {
+        let is_half =
+            self.catalog.plan(&task.info.id).is_some_and(|plan| plan.decomposed_from.is_some());
+        let ids_are_taken =
+            task.info.id.halves().iter().any(|half| self.catalog.plan(half).is_some());
+        History::new(task.retries, is_half || ids_are_taken || task.split_refused)
+    }
+
+    fn escalation(&self, id: &TaskId, failure: &Failure, decision: &Decision) -> Escalation {
+        Escalation {
+            trigger: format!("{id} failed ({}): {}.", failure.kind, decision.reason),
+            last_completed_task: self.state.last_completed.clone(),
+            error: failure.in_full(),
+            action_needed: vec![
+                format!("`forge log {id}` shows the prompt, the agent's output, the diff and the checks."),
+                format!("To fix it yourself, `forge take {id}` opens the failed tree and `forge resolve {id}` checks and lands your fix."),
+                "To let the agent try again, improve the plan if need be and run the resume command.".to_owned(),
+                format!("To go on without it, `forge skip {id}` defers it along with the tasks that depend on it."),
+            ],
+            resume_command: format!("forge run {}", self.state.id),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Runs a phase: plans in, verified commits out.
+//!
+//! A pure coordinator decides what happens next, workers on plain threads do it, and each event is
+//! in the journal before anything that follows from it starts. `ARCHITECTURE.md` has the map.
+//!
+//! ```no_run
+//! use forge_agent::{Agent, Cancel, Kind};
+//! use forge_core::Script;
+//! use forge_exec::{Options, Project, Request, Run};
+//!
+//! let mut options = Options::new("/var/tmp/worktrees".into());
+//! options.agent = Some(Agent::new(Kind::Claude, Vec::new()));
+//! options.check = Some(Script::new("cargo test"));
+//!
+//! let project = Project::open(".".as_ref())?;
+//! let run = Run::prepare(project, options, Request::default(), Cancel::default())?;
+//! let finished = run.execute(|record, _state| eprintln!("{:?}", record.event))?;
+//! println!("{}", finished.status.tally());
+//! # Ok::<(), forge_exec::Error>(())
+//! ```
+
+mod baseline;
+mod bench;
+mod clean;
+mod coordinator;
+mod detect;
+mod error;
+mod history;
+mod intervene;
+mod manifest;
+mod options;
+mod order;
+mod preflight;
+mod project;
+mod prompt;
+mod reconcile;
+mod run;
+mod site;
+mod sync;
+mod work;
+
+pub use baseline::BaseCheck;
+pub use clean::Cleaned;
+pub use detect::Detected;
+pub use error::Error;
+pub use history::AttemptLog;
+pub use intervene::Opened;
+pub use options::{Options, Request, Schedule};
+pub use preflight::Preflight;
+pub use project::Project;
+pub use run::{Finished, Run};
+
+type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,141 @@
+//! What the coordinator asks of workers, and how they answer. An order holds all that its worker
+//! needs to know of the run's state.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use forge_core::{Check, Decision, Diagnostic, Failure, ObjectId, Plan, Script, TaskId};
+use forge_journal::{Candidate, Event, Move, Task};
+
+#[derive(Debug)]
+pub(crate) enum Order {
+    Attempt(AttemptOrder),
+    Split(SplitOrder),
+    Check(CheckOrder),
+    Move(Move),
+    Gates(GatesOrder),
+    /// Commit the summaries and split plans that are owed.
+    Summarize(DeliveryOrder),
+    Deliver(DeliveryOrder),
+}
+
+/// What an order occupies while it is carried out.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Job {
+    /// An agent, for this task.
+    Agent(TaskId),
+    /// The run branch, which takes one order at a time.
+    Branch,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Answer {
+    pub events: Vec<Event>,
+    /// What kept the order from being carried out in full.
+    pub errors: Vec<Diagnostic>,
+}
+
+#[derive(Debug)]
+pub(crate) struct AttemptOrder {
+    pub plan: Arc<Plan>,
+    pub number: u32,
+    pub base: ObjectId,
+    /// How the last attempt failed, and its tree.
+    pub failure: Option<Failure>,
+    pub failed_tree: Option<Candidate>,
+    pub must_pass: Vec<Duty>,
+    pub dependencies: Vec<Summarized>,
+}
+
+#[derive(Debug)]
+pub(crate) struct SplitOrder {
+    pub plan: Arc<Plan>,
+    /// The attempt that failed, or 0.
+    pub attempt: u32,
+    pub base: ObjectId,
+    pub failure: Option<Failure>,
+    pub decision: Decision,
+}
+
+#[derive(Debug)]
+pub(crate) struct CheckOrder {
+    pub plan: Arc<Plan>,
+    pub attempt: u32,
+    pub candidate: Candidate,
+    pub by_person: bool,
+    pub tip: ObjectId,
+    /// The latest project check beneath the tip.
+    pub last_check: Option<Check>,
+    pub must_pass: Vec<Duty>,
+}
+
+#[derive(Debug)]
+pub(crate) struct GatesOrder {
+    pub tip: ObjectId,
+    pub fresh: bool,
+    /// The floor, then each landing above it.
+    pub points: Vec<Point>,
+    pub verifies: Vec<Rerun>,
+    /// The user's commit and every undelivered task, if the floor is a merge that can be undone.
+    pub replay: Option<(ObjectId, Vec<TaskId>)>,
+}
+
+/// A commit that the wave gates can blame.
+#[derive(Debug)]
+pub(crate) struct Point {
+    pub commit: ObjectId,
+    /// The task that landed here, and the tip before it. The floor has none.
+    pub landing: Option<(TaskId, ObjectId)>,
+    pub last_check: Option<Check>,
+}
+
+/// A landed task's verify command, to be run again.
+#[derive(Debug)]
+pub(crate) struct Rerun {
+    pub duty: Duty,
+    /// The first point that holds the task's work.
+    pub since: usize,
+    /// The tasks that may make the command obsolete.
+    pub dependents: BTreeSet<TaskId>,
+}
+
+/// One verify command of a plan.
+#[derive(Clone, Debug)]
+pub(crate) struct Duty {
+    pub plan: Arc<Plan>,
+    pub script: Script,
+}
+
+#[derive(Debug)]
+pub(crate) struct DeliveryOrder {
+    pub tip: ObjectId,
+    pub target: Option<String>,
+    pub folder: PathBuf,
+    pub owed: Vec<Summarized>,
+}
+
+/// A task with a summary: at `path`, or to be written from what the journal has of it.
+#[derive(Debug)]
+pub(crate) struct Summarized {
+    pub id: TaskId,
+    pub path: PathBuf,
+    pub task: Option<Task>,
+}
+
+impl Order {
+    pub(crate) fn job(&self) -> Job {
+        match self {
+            Self::Attempt(AttemptOrder { plan, .. }) | Self::Split(SplitOrder { plan, .. }) => {
+                Job::Agent(plan.id.clone())
+            }
+            _ => Job::Branch,
+        }
+    }
+}
+
+impl From<Vec<Event>> for Answer {
+    fn from(events: Vec<Event>) -> Self {
+        Self { events, errors: Vec::new() }
+    }
+}

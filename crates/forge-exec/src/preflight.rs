@@ -1,0 +1,336 @@
+//! Everything that can be found wrong before a process is started or a file is written.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use forge_agent::{Kind, find_program};
+use forge_core::text::list;
+use forge_core::{Diagnostic, PLANNING_DIR, Phase, PhaseId, TaskId, Verify};
+use forge_git::MINIMUM_VERSION;
+use forge_journal::{Done, PhaseState, RunLock, Stage};
+use forge_repair::{History, decide_before_start};
+use serde::Serialize;
+
+use crate::prompt::Library;
+use crate::reconcile::{self, Marks};
+use crate::{Error, Options, Project, Request, Result, intervene, sync};
+
+/// What a run would do, now that nothing stands in its way.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Preflight {
+    /// The phase.
+    pub phase: PhaseId,
+    /// The tasks that are left, wave by wave.
+    pub waves: Vec<Vec<TaskId>>,
+    /// Those that are too large, and will be split before their first attempt.
+    pub oversized: Vec<TaskId>,
+    /// Whether the phase is finished already.
+    pub finished: bool,
+    /// Who the commits will be by.
+    pub identity: String,
+    /// What is odd, though no reason to stop.
+    pub warnings: Vec<Diagnostic>,
+    #[serde(skip)]
+    pub(crate) context_tokens: HashMap<TaskId, u64>,
+}
+
+impl Project {
+    /// Looks for every reason that a run could not start, and writes nothing.
+    pub fn preflight(&self, options: &Options, request: &Request) -> Result<Preflight> {
+        let busy = RunLock::holder(&self.store)
+            .map(|holder| forge_journal::Error::Locked(holder).diagnostic());
+        inspect(self, options, request, busy.into_iter().collect())
+    }
+}
+
+pub(crate) fn inspect(
+    project: &Project,
+    options: &Options,
+    request: &Request,
+    mut faults: Vec<Diagnostic>,
+) -> Result<Preflight> {
+    let identity = git(project, &mut faults)?;
+    let named = || request.redo.iter().chain(&request.resolve);
+    let phase = request.phase.clone().or_else(|| named().next().map(|id| id.phase().clone()));
+    let phase = match phase
+        .map_or_else(|| project.first_unfinished(), Ok)
+        .and_then(|id| project.phase(&id))
+    {
+        Ok(phase) => phase,
+        Err(error) => {
+            faults.extend(agent(options, project.root()).into_iter().chain(error.diagnostics()));
+            return Err(Error::Refused(faults));
+        }
+    };
+    for id in named() {
+        if project.catalog.plan(id).is_none() {
+            faults.extend(project.no_such_task(id).diagnostics());
+        } else if id.phase() != phase.id() {
+            faults.push(
+                Diagnostic::error(format!("{id} is not a task of phase {}", phase.id()))
+                    .hint("run one phase at a time"),
+            );
+        }
+    }
+    let marks = Marks::read(project)?;
+    let mut state = project.current_state(phase, &marks);
+    reconcile::for_run(&mut state, request);
+    let plan_faults = project.catalog.check(Some(phase.id()));
+    let finished = state.is_finished()
+        && request.resolve.is_none()
+        && !plan_faults.iter().any(Diagnostic::is_error);
+    let is_open = |id: &TaskId| match &request.resolve {
+        Some(only) => id == only,
+        None => !state.stage(id).is_some_and(Stage::is_settled),
+    };
+    let open = || phase.tasks().filter(|plan| is_open(&plan.id));
+
+    let mut context_tokens = HashMap::new();
+    faults.extend(missing_work(project, &state, &marks)?);
+    if !finished {
+        let concerns_open_plan = |fault: &Diagnostic| {
+            let file = fault.location.as_ref().map(|location| &location.file);
+            fault.is_error()
+                || !phase
+                    .plans()
+                    .any(|plan| Some(&plan.location.file) == file && !is_open(&plan.id))
+        };
+        faults.extend(plan_faults.into_iter().filter(concerns_open_plan));
+        faults.extend(checkout(project)?);
+        faults.extend(sync::obstacle(project, &state)?);
+        faults.extend(unmet_dependencies(project, phase, &marks, &is_open));
+        faults.extend(edited_after_split(project, phase));
+        faults.extend(evidence(options, open().map(|plan| &**plan)));
+        match &request.resolve {
+            Some(id) => faults.extend(unresolvable(&state, id)),
+            None if open().next().is_some() => faults.extend(agent(options, project.root())),
+            None => {}
+        }
+        let library = Library::load(project.root());
+        faults.extend(open().filter_map(|plan| library.missing_persona(plan)).take(1));
+        context_tokens.extend(open().map(|plan| (plan.id.clone(), library.estimate_tokens(plan))));
+    }
+    if faults.iter().any(Diagnostic::is_error) {
+        return Err(Error::Refused(faults));
+    }
+    let mut waves = project.catalog.dag(phase.id()).map(|dag| dag.waves()).unwrap_or_default();
+    waves.iter_mut().for_each(|wave| wave.retain(is_open));
+    waves.retain(|wave| !wave.is_empty());
+    let oversized = open().filter(|plan| {
+        let history = History::new(0, plan.decomposed_from.is_some());
+        context_tokens
+            .get(&plan.id)
+            .is_some_and(|tokens| decide_before_start(*tokens, &history).is_some())
+    });
+    let oversized = oversized.map(|plan| plan.id.clone()).collect();
+    Ok(Preflight {
+        phase: phase.id().clone(),
+        waves,
+        oversized,
+        finished,
+        identity,
+        warnings: faults,
+        context_tokens,
+    })
+}
+
+fn git(project: &Project, faults: &mut Vec<Diagnostic>) -> Result<String> {
+    let version = project.repo.version()?;
+    if version < MINIMUM_VERSION {
+        return Err(Diagnostic::error(format!("git {version} is too old"))
+            .hint(format!("install git {MINIMUM_VERSION} or later"))
+            .into());
+    }
+    if find_program("bash", project.root()).is_none() {
+        faults.push(
+            Diagnostic::error("bash is not on PATH, and checks run in it").hint("install bash"),
+        );
+    }
+    faults.extend(project.head().err().iter().flat_map(Error::diagnostics));
+    Ok(project.repo.identity()?.unwrap_or_else(|| {
+        let hint = "set it with `git config user.name NAME` and `git config user.email ADDRESS`";
+        faults.push(Diagnostic::error("git has no identity to commit with").hint(hint));
+        String::new()
+    }))
+}
+
+fn checkout(project: &Project) -> Result<Vec<Diagnostic>> {
+    let changes = project.repo.uncommitted()?;
+    let matters =
+        |path: &&Path| !path.starts_with(PLANNING_DIR) && *path != Path::new("forge.toml");
+    let paths: Vec<_> = changes
+        .iter()
+        .map(|change| change.path.as_path())
+        .filter(matters)
+        .map(Path::display)
+        .collect();
+    let dirty = (!paths.is_empty()).then(|| {
+        let more =
+            if paths.len() > 5 { format!(" and {} more", paths.len() - 5) } else { String::new() };
+        Diagnostic::error(format!(
+            "tracked files have uncommitted changes: {}{more}",
+            list(paths.iter().take(5))
+        ))
+        .hint("commit or stash them; tasks start from your last commit")
+    });
+    let locked = project.repo.index_lock().map(|lock| {
+        Diagnostic::warning(format!(
+            "{} exists, and the work cannot be delivered while it does",
+            lock.display()
+        ))
+        .hint("if no git process is running, remove it")
+    });
+    Ok(dirty.into_iter().chain(locked).collect())
+}
+
+fn agent(options: &Options, root: &Path) -> Option<Diagnostic> {
+    let Some(agent) = &options.agent else {
+        return Some(
+            Diagnostic::error("no agent is set")
+                .hint("run `forge init`, or set `kind` under [agent] in forge.toml"),
+        );
+    };
+    if agent.kind == Kind::Command && agent.command.is_empty() {
+        let hint = "set `command = [\"./my-agent\"]` under [agent] in forge.toml";
+        return Some(Diagnostic::error("the agent is a command, but none is given").hint(hint));
+    }
+    find_program(agent.program(), root).is_none().then(|| {
+        Diagnostic::error(format!(
+            "the agent program `{}` was not found, or is not executable",
+            agent.program()
+        ))
+        .hint("install it, or give its path as `command` under [agent] in forge.toml")
+    })
+}
+
+fn evidence<'a>(
+    options: &Options,
+    plans: impl Iterator<Item = &'a forge_core::Plan>,
+) -> Option<Diagnostic> {
+    if let Some(check) = &options.check {
+        let message = format!("the project check {}, so it is no evidence: {check}", check.flaw()?);
+        return Some(Diagnostic::warning(message).hint(
+            "set `command` under [verify] to one that ends, and fails when the project is broken",
+        ));
+    }
+    let bare: Vec<_> = plans.filter(|plan| plan.commands().is_empty()).collect();
+    let first = bare.first()?;
+    let message = format!(
+        "nothing can check {}: there is no project check, and no verify command that counts",
+        list(bare.iter().map(|plan| &plan.id))
+    );
+    if options.allow_unverified {
+        return Some(Diagnostic::warning(message));
+    }
+    let prose = first.verifies().any(|verify| matches!(verify, Verify::Prose { .. }));
+    let own = if prose {
+        "this plan's verify reads as prose, so put a command in <automated>...</automated>"
+    } else {
+        "give each plan a <verify> command"
+    };
+    let hint = format!(
+        "set `command = \"...\"` under [verify] in forge.toml (`forge init` finds one); or {own}; or pass --allow-unverified"
+    );
+    Some(Diagnostic::error(message).at(&first.location.file, first.location.line).hint(hint))
+}
+
+/// Dependencies on other phases, which this run cannot carry out itself.
+fn unmet_dependencies(
+    project: &Project,
+    phase: &Phase,
+    marks: &Marks,
+    is_open: &impl Fn(&TaskId) -> bool,
+) -> Vec<Diagnostic> {
+    let mut others: HashMap<PhaseId, PhaseState> = HashMap::new();
+    let mut faults = Vec::new();
+    for plan in phase.tasks().filter(|plan| is_open(&plan.id)) {
+        for id in project.catalog.dependencies(plan).iter().filter(|id| id.phase() != phase.id()) {
+            let Some(other) =
+                project.catalog.phase(id.phase()).filter(|_| project.catalog.plan(id).is_some())
+            else {
+                continue;
+            };
+            let state = others
+                .entry(other.id().clone())
+                .or_insert_with(|| project.current_state(other, marks));
+            let is_here = state.tasks.get(id).is_some_and(|task| {
+                task.stage.is_done() && (!task.owes_files || marks.has_trailer(id))
+            });
+            if !is_here {
+                let line = plan.dependencies.iter().find(|d| d.id == *id).and_then(|d| d.line);
+                let fault = Diagnostic::error(format!(
+                    "plan {} depends on {id}, which is not done",
+                    plan.id
+                ))
+                .hint(format!("finish it first: `forge status {}` says how", other.id()));
+                faults.push(fault.at(&plan.location.file, line.unwrap_or(plan.location.line)));
+            }
+        }
+    }
+    faults
+}
+
+fn edited_after_split(project: &Project, phase: &Phase) -> Vec<Diagnostic> {
+    let tasks = project.ledger.phase(phase.id()).into_iter().flat_map(|state| state.tasks.values());
+    let edited = tasks.filter_map(|task| {
+        let plan = project
+            .catalog
+            .plan(&task.info.id)
+            .filter(|plan| phase.halves(&plan.id).next().is_some())?;
+        (plan.fingerprint() != task.info.fingerprint).then(|| {
+            Diagnostic::warning(format!(
+                "plan {} was edited, but its halves run in its place",
+                plan.id
+            ))
+            .at(&plan.location.file, plan.location.line)
+            .hint(format!(
+                "edit {}, or delete their files to run it whole",
+                list(phase.halves(&plan.id))
+            ))
+        })
+    });
+    edited.collect()
+}
+
+/// Work that was delivered and that the checkout no longer has, as after a reset.
+fn missing_work(
+    project: &Project,
+    state: &PhaseState,
+    marks: &Marks,
+) -> Result<Option<Diagnostic>> {
+    let Some(head) = project.repo.head()? else { return Ok(None) };
+    let mut missing = Vec::new();
+    for (id, task) in
+        state.tasks.iter().filter(|(id, task)| !task.owes_files && !marks.has_trailer(id))
+    {
+        if let Stage::Done(Done::Landed(commit, _)) = &task.stage
+            && !project.repo.is_ancestor(commit, &head).unwrap_or(false)
+        {
+            missing.push(id);
+        }
+    }
+    Ok(missing.first().map(|first| {
+        Diagnostic::warning(format!(
+            "the journal has {} as done, but this branch lacks the commits",
+            list(&missing)
+        ))
+        .hint(format!(
+            "that is fine after a squash; otherwise `forge run --redo {first}` does the work again"
+        ))
+    }))
+}
+
+fn unresolvable(state: &PhaseState, id: &TaskId) -> Option<Diagnostic> {
+    let task = state.tasks.get(id)?;
+    let waits_for = task
+        .info
+        .dependencies
+        .iter()
+        .find(|other| state.stage(other).is_some_and(|stage| !stage.is_done()));
+    let blocked = |other| {
+        Diagnostic::error(format!("{id} depends on {other}, which is not done"))
+            .hint(format!("run or resolve {other} first"))
+    };
+    intervene::closed(task).or_else(|| waits_for.map(blocked))
+}

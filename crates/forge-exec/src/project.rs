@@ -1,0 +1,205 @@
+//! A checkout with its plans and its journal.
+
+use std::path::{Path, PathBuf};
+
+use forge_core::text::list;
+use forge_core::{Catalog, Diagnostic, ObjectId, Phase, PhaseId, Plan, TaskId};
+use forge_git::{Branch, Repo};
+use forge_journal::{
+    Event, Journal, Ledger, PhaseState, Record, RunLock, SplitPlan, Status, Store, views,
+};
+
+use crate::reconcile::{self, Marks};
+use crate::{Error, Result, bench};
+
+/// A checkout, its plans, and what earlier runs did with them.
+#[derive(Debug)]
+pub struct Project {
+    pub(crate) repo: Repo,
+    pub(crate) store: Store,
+    pub(crate) catalog: Catalog,
+    pub(crate) ledger: Ledger,
+}
+
+impl Project {
+    /// Reads the project that `folder` lies in. From one of Forge's worktrees, that is the
+    /// checkout which the worktree serves.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let repo = Repo::discover(folder).map_err(|error| match error {
+            forge_git::Error::Failed { message, .. } => {
+                let fault = Diagnostic::error(format!(
+                    "{} is not in a git checkout\n{message}",
+                    folder.display()
+                ));
+                fault
+                    .hint("run Forge in your repository or pass -C DIR; `forge demo` needs none")
+                    .into()
+            }
+            other => Error::from(other),
+        })?;
+        let repo = bench::checkout_served_by(&repo)
+            .map_or(Ok(repo), |checkout| Repo::discover(&checkout))?;
+        let store = Store::new(repo.common_dir());
+        let ledger = Ledger::read(&store)?;
+        Ok(Self { catalog: catalog(&repo, &ledger), repo, store, ledger })
+    }
+
+    /// The top of the checkout.
+    pub fn root(&self) -> &Path {
+        self.repo.root()
+    }
+
+    /// The plans, with the halves of split tasks whether or not their files are delivered yet.
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// The first phase with anything left to do, or else the last phase.
+    pub fn first_unfinished(&self) -> Result<PhaseId> {
+        let marks = Marks::read(self)?;
+        let mut last = None;
+        for phase in self.catalog.phases() {
+            let is_empty = phase.plans().next().is_none();
+            if !self.current_state(phase, &marks).is_finished()
+                || is_empty && self.catalog.check(Some(phase.id())).iter().any(Diagnostic::is_error)
+            {
+                return Ok(phase.id().clone());
+            }
+            last = if is_empty { last } else { Some(phase.id().clone()) };
+        }
+        last.ok_or_else(|| {
+            Error::Refused(
+                self.catalog.check(None).into_iter().chain([Catalog::no_plans()]).collect(),
+            )
+        })
+    }
+
+    /// Where a phase stands: by default the one last run, or else the first unfinished one.
+    pub fn status(&self, phase: Option<&PhaseId>) -> Result<Status> {
+        let id =
+            phase.or(self.ledger.latest()).cloned().map_or_else(|| self.first_unfinished(), Ok)?;
+        let live = self.ledger.latest() == Some(&id) && RunLock::holder(&self.store).is_some();
+        match self.ledger.phase(&id) {
+            Some(state) if live || self.catalog.phase(&id).is_none() => Ok(Status::of(state, live)),
+            _ => Ok(Status::of(&self.current_state(self.phase(&id)?, &Marks::read(self)?), false)),
+        }
+    }
+
+    /// Reads a task's id as a person types it: in full, or as a plan number of the phase in hand.
+    pub fn task_id(&self, text: &str, phase: Option<&PhaseId>) -> Result<TaskId> {
+        let id = match text.parse::<TaskId>() {
+            Ok(id) => id,
+            Err(_) => {
+                let phase = phase
+                    .or(self.ledger.latest())
+                    .cloned()
+                    .map_or_else(|| self.first_unfinished(), Ok)?;
+                let hint = "`forge status` lists the tasks";
+                TaskId::parse_in(text, &phase)
+                    .map_err(|error| Diagnostic::error(error.to_string()).hint(hint))?
+            }
+        };
+        let known = self.catalog.plan(&id).map(|plan| &plan.id);
+        let known = known.or_else(|| Some(&self.ledger.phase(id.phase())?.tasks.get(&id)?.info.id));
+        known.cloned().ok_or_else(|| self.no_such_task(&id))
+    }
+
+    pub(crate) fn no_such_task(&self, id: &TaskId) -> Error {
+        match self.phase(id.phase()) {
+            Ok(phase) => {
+                let hint = format!(
+                    "phase {} has {}",
+                    phase.id(),
+                    list(phase.plans().map(|plan| &plan.id))
+                );
+                Diagnostic::error(format!("there is no task {id}")).hint(hint).into()
+            }
+            Err(error) => error,
+        }
+    }
+
+    pub(crate) fn phase(&self, id: &PhaseId) -> Result<&Phase> {
+        self.catalog.require(id).map_err(Error::from)
+    }
+
+    pub(crate) fn head(&self) -> Result<ObjectId> {
+        let hint = "make one; `git commit --allow-empty -m Start` is enough";
+        self.repo.head()?.ok_or_else(|| {
+            Diagnostic::error("the repository has no commit to build on").hint(hint).into()
+        })
+    }
+
+    pub(crate) fn recorded_state(&self, phase: &PhaseId) -> PhaseState {
+        self.ledger.phase(phase).cloned().unwrap_or_else(|| PhaseState::new(phase.clone()))
+    }
+
+    /// The journal's state, brought up to date with the plans as they are now. Nothing is written.
+    pub(crate) fn current_state(&self, phase: &Phase, marks: &Marks) -> PhaseState {
+        let mut state = self.recorded_state(phase.id());
+        reconcile::with_plans(&mut state, &self.catalog, phase, marks);
+        state
+    }
+
+    pub(crate) fn run_branch(&self, phase: &PhaseId) -> Branch {
+        let recorded = self.ledger.phase(phase).and_then(|state| state.branch.as_ref());
+        Branch::new(recorded.map_or_else(|| format!("forge/{phase}"), |branch| branch.name.clone()))
+    }
+
+    /// Becomes the journal's writer, and reads again whatever another writer may have changed.
+    pub(crate) fn lock(&mut self) -> Result<Recorder> {
+        let journal = Journal::open(&self.store, RunLock::acquire(&self.store)?)?;
+        self.ledger = journal.ledger().clone();
+        self.catalog = catalog(&self.repo, &self.ledger);
+        Ok(Recorder { journal, root: self.root().to_owned(), written: Vec::new() })
+    }
+}
+
+/// Writes events to the journal, then to its views.
+pub(crate) struct Recorder {
+    pub journal: Journal,
+    root: PathBuf,
+    /// The escalations and reports written so far.
+    pub written: Vec<PathBuf>,
+}
+
+impl Recorder {
+    pub(crate) fn record(
+        &mut self,
+        phase: &PhaseId,
+        event: Event,
+        observe: &mut impl FnMut(&Record, &PhaseState),
+    ) -> Result<()> {
+        let (record, line) = self.journal.append(phase, event)?;
+        if let Some(state) = self.journal.ledger().phase(phase) {
+            self.written.extend(views::update(&self.root, &record, &line, state)?);
+            observe(&record, state);
+        }
+        Ok(())
+    }
+}
+
+fn catalog(repo: &Repo, ledger: &Ledger) -> Catalog {
+    let mut catalog = Catalog::load(repo.root());
+    for task in
+        ledger.phases().flat_map(|state| state.tasks.values()).filter(|task| !task.split.is_empty())
+    {
+        // A split is of the plan as it was. Once that is edited, only halves on disk still count.
+        if catalog
+            .plan(&task.info.id)
+            .is_some_and(|plan| plan.fingerprint() == task.info.fingerprint)
+        {
+            add_halves(&mut catalog, &task.info.id, &task.split);
+        }
+    }
+    catalog
+}
+
+/// Adds those halves of `whole` that the catalog has no file for.
+pub(crate) fn add_halves(catalog: &mut Catalog, whole: &TaskId, halves: &[SplitPlan]) {
+    let roots = catalog.plan(whole).map(|plan| plan.author_roots.clone()).unwrap_or_default();
+    for plan in halves.iter().flat_map(|half| Plan::parse(&half.path, &half.text, &roots).0) {
+        if catalog.plan(&plan.id).is_none() {
+            catalog.insert(plan);
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The prompts. Each is made for one task, and holds nothing of any other task's conversation.
+
+mod library;
+
+use std::path::Path;
+
+use forge_core::markdown::{self, fenced};
+use forge_core::text::{abridge, decode, list};
+use forge_core::{Failure, ObjectId, PLANNING_DIR, Plan, Reference};
+
+pub(crate) use library::Library;
+
+use crate::Result;
+use crate::order::{AttemptOrder, SplitOrder, Summarized};
+use crate::site::Site;
+
+/// How much of one context file is quoted. The agent can read the rest.
+const QUOTE_LIMIT: usize = 64 << 10;
+
+pub(crate) fn implement(
+    site: &Site,
+    order: &AttemptOrder,
+    worktree: &Path,
+    summaries: &[(&Summarized, Option<String>)],
+    failed_patch: Option<&Path>,
+) -> Result<String> {
+    let plan = &order.plan;
+    let mut prompt = format!(
+        "# Task {}: {}\n\n\
+         You are working alone on this one task, in the git worktree {}. Nobody can answer a question.\n\n\
+         - Make the change in the files and leave it there. Forge commits it: do not commit, branch, stash or push.\n\
+         - Stay inside this worktree and keep to the plan's files where you can, since other tasks run beside yours.\n\
+         - Forge checks the result itself, in a clean checkout that has none of the files git ignores. Changes under .planning/ are dropped.\n\
+         - End with a few sentences on what you did and what a task that builds on it should know.\n",
+        plan.id,
+        plan.name,
+        worktree.display(),
+    );
+    for (title, text) in site.library.guidance(plan) {
+        add(&mut prompt, &title, text);
+    }
+    for reference in plan
+        .context
+        .iter()
+        .filter(|r| !summaries.iter().any(|(s, _)| s.path == Path::new(r.path.as_str())))
+    {
+        add(&mut prompt, &format!("Context: {reference}"), &quote(site, &order.base, reference)?);
+    }
+    for (dependency, summary) in summaries {
+        let summary = summary.as_deref().map_or_else(
+            || "It is done, and left no summary.".to_owned(),
+            |text| fenced(&abridge(text, QUOTE_LIMIT)),
+        );
+        add(
+            &mut prompt,
+            &format!("Summary of {}, which this task builds on", dependency.id),
+            &summary,
+        );
+    }
+    add(&mut prompt, "The plan", &plan.text);
+
+    let own = plan.commands().into_iter().chain(order.must_pass.iter().map(|duty| &duty.script));
+    let checks: Vec<String> =
+        own.chain(&site.options.check).map(|script| fenced(script.as_str())).collect();
+    add(&mut prompt, "What Forge will run", &checks.join("\n\n"));
+    if let Some(failure) = &order.failure {
+        let patch = failed_patch.map_or_else(String::new, |path| {
+            format!("\n\nIts diff is in {}; use what is good in it.", path.display())
+        });
+        add(
+            &mut prompt,
+            "The last attempt failed",
+            &format!(
+                "{}\n\nThe worktree has been reset, and holds none of that attempt.{patch}",
+                described(failure)
+            ),
+        );
+    }
+    Ok(plan.author_roots.map_text(&prompt, worktree))
+}
+
+pub(crate) fn split(
+    site: &Site,
+    order: &SplitOrder,
+    worktree: &Path,
+    checked_anyway: bool,
+) -> String {
+    let plan: &Plan = &order.plan;
+    let verify = match &site.options.check {
+        Some(check) => {
+            format!("It may be left out, since the project check (`{check}`) runs in any case.")
+        }
+        None if checked_anyway => "It may be left out.".to_owned(),
+        None => "It is required.".to_owned(),
+    };
+    let files = if plan.files.is_empty() {
+        String::new()
+    } else {
+        format!(" Between them they list exactly these files: {}.", list(&plan.files))
+    };
+    let mut prompt = format!(
+        "# Split task {}: {}\n\n\
+         This task is to be split in two, because {}. Do not carry it out and do not change any file. You may read the project, in {}.\n\n\
+         Propose two halves that together do all of it. The first must leave the project working without the second.{files} \
+         The first half's `verify` is a shell command that fails until that half is done. {verify} The second half keeps the plan's own verify.\n\n\
+         Answer with one JSON object and nothing else:\n\n{}\n",
+        plan.id,
+        plan.name,
+        order.decision.reason,
+        worktree.display(),
+        fenced(
+            r#"{"first": {"name": "...", "action": "...", "files": ["..."], "verify": "..."}, "second": {"name": "...", "action": "...", "files": ["..."]}}"#
+        ),
+    );
+    add(&mut prompt, "The plan", &plan.text);
+    add(&mut prompt, "How it failed", &order.failure.as_ref().map(described).unwrap_or_default());
+    plan.author_roots.map_text(&prompt, worktree)
+}
+
+fn add(prompt: &mut String, title: &str, body: &str) {
+    if !body.trim().is_empty() {
+        prompt.push_str(&format!("\n## {title}\n\n{}\n", body.trim()));
+    }
+}
+
+fn described(failure: &Failure) -> String {
+    let output = if failure.output.is_empty() { String::new() } else { fenced(&failure.output) };
+    format!("{failure}\n\n{output}").trim_end().to_owned()
+}
+
+/// A context file as the task's base has it. Ignored files, such as `.env`, are never quoted.
+fn quote(site: &Site, base: &ObjectId, reference: &Reference) -> Result<String> {
+    let path = Path::new(reference.path.as_str());
+    if reference.path.is_glob() || site.repo.root().join(path).is_dir() {
+        return Ok("Read these files as you need them.".to_owned());
+    }
+    let from_checkout = || site.library.read(path);
+    let text = match site.repo.read(base, path)? {
+        _ if path.starts_with(PLANNING_DIR) => from_checkout(),
+        Some(bytes) => decode(&bytes).ok(),
+        None if site.repo.untracked(path)?.is_empty()
+            || !site.repo.ignored_among(&[path.to_owned()])?.is_empty() =>
+        {
+            None
+        }
+        None => from_checkout(),
+    };
+    let Some(text) = text else { return Ok("The repository has no such text file.".to_owned()) };
+    Ok(
+        match reference
+            .section
+            .as_deref()
+            .map_or(Some(&*text), |anchor| markdown::section(&text, anchor))
+        {
+            Some(part) => fenced(&abridge(part, QUOTE_LIMIT)),
+            None => "The file has no heading of that name; read it as you need to.".to_owned(),
+        },
+    )
+}

@@ -1,0 +1,127 @@
+//! What all the workers of a run share. None of it changes once they have started.
+
+use std::path::{Path, PathBuf};
+
+use forge_agent::Cancel;
+use forge_core::text::sha256;
+use forge_core::{Diagnostic, PLANNING_DIR, PhaseId};
+use forge_git::{Branch, Repo, Worktree};
+use forge_journal::{Store, views};
+
+use crate::baseline::Baseline;
+use crate::bench::{self, Pool};
+use crate::prompt::Library;
+use crate::{Options, Project, Result};
+
+/// The trailer on Forge's commits that belong to no task.
+pub(crate) const PHASE_TRAILER: &str = "Forge-Phase";
+
+pub(crate) struct Site {
+    pub repo: Repo,
+    pub store: Store,
+    pub options: Options,
+    pub cancel: Cancel,
+    pub phase: PhaseId,
+    pub branch: Branch,
+    pub pool: Pool,
+    pub hooks: PathBuf,
+    pub library: Library,
+    /// The ignored files that `.worktreeinclude` asks for in every worktree.
+    pub includes: Vec<PathBuf>,
+    /// The files under `.planning/` that are not committed as they are.
+    pub uncommitted_planning: Vec<PathBuf>,
+    pub baseline: Baseline,
+}
+
+impl Site {
+    pub(crate) fn new(
+        project: &Project,
+        mut options: Options,
+        phase: PhaseId,
+        cancel: Cancel,
+    ) -> Result<Self> {
+        let (repo, root) = (project.repo.clone(), project.root());
+        // The checkout's copy of an agent script runs, not one that an earlier task has edited.
+        let program = options.agent.as_mut().and_then(|agent| agent.command.first_mut());
+        if let Some(program) = program.filter(|program| program.contains('/')) {
+            *program = root
+                .join(&program)
+                .components()
+                .collect::<PathBuf>()
+                .to_string_lossy()
+                .into_owned();
+        }
+        let patterns = root.join(".worktreeinclude");
+        let includes =
+            if patterns.is_file() { repo.ignored_matching(&patterns)? } else { Vec::new() };
+        let mut planning = repo.untracked(Path::new(PLANNING_DIR))?;
+        planning.extend(repo.uncommitted()?.into_iter().map(|change| change.path));
+        planning
+            .retain(|path| path.starts_with(PLANNING_DIR) && !path.ends_with(views::AUDIT_FILE));
+        Ok(Self {
+            store: project.store.clone(),
+            branch: project.run_branch(&phase),
+            pool: Pool::new(worktree_folder(&repo, &options)?),
+            hooks: repo.hooks_dir()?,
+            library: Library::load(root),
+            baseline: Baseline::default(),
+            uncommitted_planning: planning,
+            includes,
+            repo,
+            options,
+            cancel,
+            phase,
+        })
+    }
+}
+
+/// The folder that holds this repository's worktrees.
+pub(crate) fn worktree_folder(repo: &Repo, options: &Options) -> Result<PathBuf> {
+    let parent = repo.root().join(&options.worktrees);
+    let real = parent
+        .ancestors()
+        .find_map(|known| Some(known.canonicalize().ok()?.join(parent.strip_prefix(known).ok()?)));
+    let parent = real.unwrap_or(parent);
+    // Tools look upwards for manifests and modules, and would find the checkout's.
+    if parent.starts_with(repo.root()) {
+        let fault = Diagnostic::error(format!(
+            "the folder for worktrees, {}, is inside the checkout",
+            parent.display()
+        ));
+        return Err(fault
+            .hint("set `root` under [worktree] in forge.toml to a folder outside it")
+            .into());
+    }
+    let main = repo
+        .common_dir()
+        .parent()
+        .filter(|_| repo.common_dir().ends_with(".git"))
+        .unwrap_or(repo.common_dir());
+    let name = main
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    Ok(parent.join(format!(
+        "{name}-{}",
+        &sha256(repo.common_dir().as_os_str().as_encoded_bytes())[..10]
+    )))
+}
+
+/// Moving a branch that is checked out would make the next commit there undo the work.
+pub(crate) fn ensure_not_checked_out(repo: &Repo, branch: &Branch) -> Result<()> {
+    // An agent may have it checked out, and its git state is thrown away.
+    let is_agents = |path: &PathBuf| {
+        Worktree::find(repo, path).is_some_and(|worktree| bench::is_disposable(&worktree))
+    };
+    match repo.checkouts_of(branch)?.into_iter().find(|path| !is_agents(path)) {
+        Some(path) => {
+            let fault = Diagnostic::error(format!(
+                "the run branch {branch} is checked out in {}, so nothing can land on it",
+                path.display()
+            ));
+            Err(fault.hint(format!("switch {} to another branch; `git switch --detach {branch}` is a safe way to look", path.display())).into())
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,109 @@
+//! Takes the tree that was left in a worktree, and pins it.
+
+use std::path::Path;
+
+use forge_core::text::list;
+use forge_core::{Failure, FailureKind, ObjectId, PLANNING_DIR, Plan};
+use forge_git::{Author, Change, ChangeKind};
+use forge_journal::Candidate;
+
+use crate::Result;
+use crate::bench::{Bench, clear};
+use crate::manifest::names_dependencies;
+use crate::site::Site;
+
+/// The folder for files that pass between Forge and the agent.
+pub(crate) const SCRATCH_DIR: &str = ".pipeline";
+
+/// The empty files that the agent CLIs' sandboxes leave behind.
+const DROPPINGS: &[&str] =
+    &[".claude/.cc-writes", ".agents", ".aws", ".codex", ".gitignore", ".geminiignore"];
+
+pub(crate) struct Captured {
+    pub candidate: Candidate,
+    /// Everything that differed, ignored files included.
+    pub changes: Vec<Change>,
+    pub is_empty: bool,
+    /// Set where part of the work is somewhere that a commit cannot hold.
+    pub failure: Option<Failure>,
+}
+
+/// Pins the worktree's files, on top of `base`, as `refs/forge/<task>/<name>`.
+pub(crate) fn capture(
+    site: &Site,
+    bench: &mut Bench,
+    plan: &Plan,
+    base: &ObjectId,
+    name: &str,
+) -> Result<Captured> {
+    let mut changes = work_in(bench, plan)?;
+    let declared = bench.worktree.submodules()?;
+    let is_nested = |change: &&Change| {
+        change.kind == ChangeKind::NestedRepository && !declared.contains(&change.path)
+    };
+    let nested: Vec<_> =
+        changes.iter().filter(is_nested).map(|change| change.path.clone()).collect();
+    let dirty = changes.iter().filter(|change| change.kind == ChangeKind::DirtySubmodule);
+    let dirty: Vec<_> = dirty.map(|change| change.path.display().to_string()).collect();
+    let failure =
+        if !nested.is_empty() {
+            let message = format!(
+                "a commit would hold none of the files in {}, which is a git repository of its own",
+                list(nested.iter().map(|path| path.display()))
+            );
+            Some(Failure::new(FailureKind::NestedRepository, message).with_output(
+                "Do not run `git init`, and remove any `.git` that a generator makes.",
+            ))
+        } else {
+            let message = format!(
+                "files were changed inside the submodule {}, where a commit here cannot hold them",
+                list(&dirty)
+            );
+            (!dirty.is_empty()).then(|| Failure::new(FailureKind::NestedRepository, message))
+        };
+    // Without their `.git` the files can be pinned, and offered to the retry.
+    if !nested.is_empty() && !bench.is_persons() {
+        nested.iter().try_for_each(|path| clear(bench.path(), &path.join(".git")))?;
+        changes = work_in(bench, plan)?;
+    }
+    let declared = |change: &Change| {
+        change.kind != ChangeKind::NestedRepository || declared.contains(&change.path)
+    };
+    let recorded: Vec<Change> = changes
+        .iter()
+        .filter(|change| change.kind != ChangeKind::Ignored && declared(change))
+        .cloned()
+        .collect();
+    let tree = bench.worktree.record(&recorded)?;
+    let commit =
+        site.repo.commit(&tree, &[base], &format!("{}: {name}", plan.id), Author::Forge)?;
+    site.repo.pin(&format!("{}/{name}", plan.id), &commit)?;
+    if recorded.iter().any(|change| names_dependencies(&change.path)) {
+        bench.forget_setup()?;
+    }
+    let candidate = Candidate { base: base.clone(), commit, ignored: Vec::new() };
+    Ok(Captured { candidate, changes, is_empty: recorded.is_empty(), failure })
+}
+
+/// The changes in a worktree that are the work itself.
+pub(super) fn work_in(bench: &Bench, plan: &Plan) -> Result<Vec<Change>> {
+    let is_planned =
+        |path: &Path| plan.files.iter().any(|file| file.covers(&path.to_string_lossy()));
+    let is_dropping = |change: &Change| {
+        change.kind == ChangeKind::Untracked
+            && DROPPINGS.iter().any(|name| change.path == Path::new(name))
+            && !is_planned(&change.path)
+            && bench
+                .path()
+                .join(&change.path)
+                .symlink_metadata()
+                .is_ok_and(|metadata| metadata.len() == 0)
+    };
+    let mut changes = bench.changes(is_planned)?;
+    changes.retain(|change| {
+        !change.path.starts_with(PLANNING_DIR)
+            && !change.path.starts_with(SCRATCH_DIR)
+            && !is_dropping(change)
+    });
+    Ok(changes)
+}

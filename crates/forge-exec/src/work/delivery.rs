@@ -1,0 +1,101 @@
+//! Summaries and split plans, and the fast-forward that hands everything to the user.
+
+use std::path::{Path, PathBuf};
+
+use forge_core::{PLANNING_DIR, text};
+use forge_git::{Author, Branch};
+use forge_journal::views::{summary, write_atomically};
+use forge_journal::{Event, RunEvent, RunLock, Stage, Task};
+
+use crate::Result;
+use crate::order::{DeliveryOrder, Summarized};
+use crate::site::{PHASE_TRAILER, Site};
+
+/// Commits the owed files on the tip, where the phase's folder is tracked.
+pub(super) fn summarize(site: &Site, order: &DeliveryOrder) -> Result<Vec<Event>> {
+    let repo = &site.repo;
+    if !repo.files(&order.tip)?.iter().any(|(path, _)| path.starts_with(&order.folder)) {
+        return Ok(Vec::new());
+    }
+    let committed =
+        |path: &Path| Ok(repo.read(&order.tip, path)?.and_then(|bytes| text::decode(&bytes).ok()));
+    let mut files = owed_files(site, order, committed)?;
+    // A file that the checkout has its own version of would block the fast-forward.
+    let mut local = repo.untracked(Path::new(PLANNING_DIR))?;
+    local.extend(repo.uncommitted()?.into_iter().map(|change| change.path));
+    local.extend(
+        repo.ignored_among(&files.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>())?,
+    );
+    files.retain(|(path, _)| !local.contains(path));
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    let message =
+        format!("docs({0}): record the summaries of phase {0}\n\n{PHASE_TRAILER}: {0}", site.phase);
+    let commit =
+        repo.commit(&repo.with_files(&order.tip, &files)?, &[&order.tip], &message, Author::User)?;
+    Ok(vec![Event::Run(RunEvent::SummariesCommitted { commit })])
+}
+
+pub(super) fn deliver(site: &Site, lock: &RunLock, order: &DeliveryOrder) -> Result<Vec<Event>> {
+    let target = order.target.as_ref().map(Branch::new);
+    if let Err(refusal) =
+        site.repo.fast_forward(target.as_ref(), &order.tip, lock.for_delivery()?)?
+    {
+        return Ok(vec![Event::Run(RunEvent::DeliveryRefused { reason: refusal.to_string() })]);
+    }
+    for (path, text) in owed_files(site, order, |path| Ok(in_checkout(site, path)))? {
+        write_atomically(&site.repo.root().join(path), &text)?;
+    }
+    Ok(vec![Event::Run(RunEvent::Delivered { commit: order.tip.clone() })])
+}
+
+/// What a dependent task is told of this one.
+pub(super) fn summary_for_prompt(site: &Site, summarized: &Summarized) -> Result<Option<String>> {
+    match summarized.task.as_ref().filter(|task| task.evidence().is_some()) {
+        Some(task) => render(site, task, None).map(Some),
+        None => Ok(in_checkout(site, &summarized.path)),
+    }
+}
+
+/// The files that are missing or out of date, given how to read those that exist.
+fn owed_files(
+    site: &Site,
+    order: &DeliveryOrder,
+    read: impl Fn(&Path) -> Result<Option<String>>,
+) -> Result<Vec<(PathBuf, String)>> {
+    let mut files = Vec::new();
+    for (path, task) in order.owed.iter().filter_map(|owed| Some((&owed.path, owed.task.as_ref()?)))
+    {
+        if task.stage == Stage::Decomposed {
+            for half in &task.split {
+                files.extend(
+                    read(&half.path)?.is_none().then(|| (half.path.clone(), half.text.clone())),
+                );
+            }
+        } else if task.evidence().is_some() {
+            let earlier = read(path)?;
+            let text = render(site, task, earlier.as_deref())?;
+            files.extend((earlier.as_ref() != Some(&text)).then(|| (path.clone(), text)));
+        }
+    }
+    Ok(files)
+}
+
+fn render(site: &Site, task: &Task, earlier: Option<&str>) -> Result<String> {
+    let is_own_commit =
+        |_: &_| task.candidate.as_ref().is_some_and(|candidate| candidate.base != candidate.commit);
+    let changed = task
+        .commit()
+        .filter(is_own_commit)
+        .map(|commit| site.repo.files_changed_by(commit))
+        .transpose()?;
+    let changed: Vec<String> =
+        changed.iter().flatten().map(|path| path.to_string_lossy().into_owned()).collect();
+    Ok(summary::render(task, &changed, earlier))
+}
+
+fn in_checkout(site: &Site, path: &Path) -> Option<String> {
+    let bytes = std::fs::read(site.repo.root().join(path)).ok()?;
+    Some(text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned()))
+}
