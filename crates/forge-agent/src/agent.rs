@@ -16,6 +16,7 @@ use crate::{Cancel, Exit, Report, Trouble, TroubleKind, files, read_output, supe
 
 /// The exit status by which a `command` agent says "rate limited, try later".
 const TRY_LATER: i32 = 75;
+const RESTARTS: usize = 3;
 const TEXT_LIMIT: u64 = 16 * 1024;
 const RESULT_LIMIT: u64 = 1024 * 1024;
 
@@ -109,12 +110,12 @@ impl Agent {
         if file(files::RESULT).exists() {
             fs::remove_file(file(files::RESULT))?;
         }
-        let mut command = self.command_for(request);
-        command.stdin(File::open(file(files::PROMPT))?);
-        command
-            .stdout(File::create(file(files::OUTPUT))?)
-            .stderr(File::create(file(files::ERRORS))?);
-        let exit = supervise(command, request.timeout, cancel)?;
+        let mut exit = self.start(request, cancel)?;
+        for _ in 0..RESTARTS {
+            if self.lost_startup_race(exit, request.logs)? {
+                exit = self.start(request, cancel)?;
+            }
+        }
 
         let result = Some(file(files::RESULT)).filter(|path| path.is_file());
         let result = result
@@ -151,6 +152,29 @@ impl Agent {
         }
         let Transcript { text, usage, trouble } = transcript;
         Ok(Report { exit, text, usage, trouble, result })
+    }
+
+    fn start(&self, request: &Request, cancel: &Cancel) -> io::Result<Exit> {
+        let file = |name| request.logs.join(name);
+        let mut command = self.command_for(request);
+        command.stdin(File::open(file(files::PROMPT))?);
+        command
+            .stdout(File::create(file(files::OUTPUT))?)
+            .stderr(File::create(file(files::ERRORS))?);
+        supervise(command, request.timeout, cancel)
+    }
+
+    /// OpenCode processes that start together race to create their shared database, and the loser
+    /// exits before it has called a model.
+    fn lost_startup_race(&self, exit: Exit, logs: &Path) -> io::Result<bool> {
+        if self.kind != Kind::OpenCode
+            || exit != Exit::Code(1)
+            || logs.join(files::OUTPUT).metadata()?.len() > 0
+        {
+            return Ok(false);
+        }
+        let errors = read_output(&logs.join(files::ERRORS), TEXT_LIMIT)?;
+        Ok(errors.contains("Failed query") || errors.contains("database is locked"))
     }
 
     fn command_for(&self, request: &Request) -> Command {

@@ -15,7 +15,10 @@ pub struct PhaseId {
 
 /// A task's id, `<phase>-<plan>`, such as `3-05` or `06.1-02a`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TaskId {
+pub struct TaskId(Arc<TaskParts>);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct TaskParts {
     phase: PhaseId,
     plan: Number,
     spelling: Spelling,
@@ -44,23 +47,21 @@ impl TaskId {
 
     /// The phase that the task belongs to.
     pub fn phase(&self) -> &PhaseId {
-        &self.phase
+        &self.0.phase
     }
 
     /// The plan number as it was written: `05` in `3-05`.
     pub fn plan(&self) -> &str {
-        self.spelling.0.split_once('-').map_or("", |(_, plan)| plan)
+        self.0.spelling.0.split_once('-').map_or("", |(_, plan)| plan)
     }
 
     /// The ids of this task's two halves: `3-05a` and `3-05b`.
     pub fn halves(&self) -> [Self; 2] {
-        ['a', 'b'].map(|letter| Self {
-            phase: self.phase.clone(),
-            plan: Number {
-                value: self.plan.value,
-                suffix: format!("{}{letter}", self.plan.suffix),
-            },
-            spelling: Spelling(format!("{self}{letter}").into()),
+        let TaskParts { phase, plan, .. } = &*self.0;
+        ['a', 'b'].map(|letter| {
+            let plan = Number { value: plan.value, suffix: format!("{}{letter}", plan.suffix) };
+            let spelling = Spelling(format!("{self}{letter}").into());
+            Self(Arc::new(TaskParts { phase: phase.clone(), plan, spelling }))
         })
     }
 }
@@ -94,7 +95,11 @@ impl FromStr for TaskId {
     fn from_str(text: &str) -> Result<Self, IdError> {
         let parsed = text.split_once('-').and_then(|(phase, plan)| {
             let spelling = Spelling(text.into());
-            Some(Self { phase: phase.parse().ok()?, plan: Number::parse(plan)?, spelling })
+            Some(Self(Arc::new(TaskParts {
+                phase: phase.parse().ok()?,
+                plan: Number::parse(plan)?,
+                spelling,
+            })))
         });
         parsed.ok_or_else(|| IdError { text: text.to_owned(), expected: "a task id such as 3-05" })
     }
@@ -120,7 +125,7 @@ impl fmt::Display for PhaseId {
 
 impl fmt::Display for TaskId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.spelling.0)
+        f.pad(&self.0.spelling.0)
     }
 }
 

@@ -339,7 +339,7 @@ impl Reader<'_> {
 fn name(plan: &Plan, own_name: &str, title: &str) -> String {
     let (step_name, action) =
         plan.steps.first().map_or(("", ""), |step| (&step.name, &step.action));
-    let label = regex!(r"(?i)^(plan|task)( [0-9][\w.-]*)?\s*[:—–-]\s*");
+    let label = regex!(r"(?i)^(plan|task)( [0-9][\w.-]*)?(:| [—–-]) +");
     let (step_name, title) = (label.replace(step_name, ""), label.replace(title, ""));
     let goal = plan.objective.split("\n\n").next().unwrap_or_default().replace('\n', " ");
     let goal = goal.split(". ").next().unwrap_or_default().trim_end_matches('.');

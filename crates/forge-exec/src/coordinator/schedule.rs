@@ -140,15 +140,15 @@ impl Coordinator {
         let mut blocked: HashSet<&TaskId> = HashSet::new();
         let mut first: Option<usize> = None;
         for Node { id, .. } in self.dag.nodes() {
-            match self.state.stage(id) {
-                Some(stage) if stage.is_settled() => {}
-                Some(Stage::Escalated(_)) => drop(blocked.insert(id)),
-                _ if !blocked.is_empty()
-                    && self.dag.waits_for(id).any(|ahead| blocked.contains(&ahead.id)) =>
-                {
-                    drop(blocked.insert(id))
-                }
-                _ => first = first.into_iter().chain(self.dag.wave_of(id)).min(),
+            let Some(stage) = self.state.stage(id).filter(|stage| !stage.is_settled()) else {
+                continue;
+            };
+            if matches!(stage, Stage::Escalated(_))
+                || self.dag.waits_for(id).any(|ahead| blocked.contains(&ahead.id))
+            {
+                blocked.insert(id);
+            } else {
+                first = first.into_iter().chain(self.dag.wave_of(id)).min();
             }
         }
         first
