@@ -42,7 +42,7 @@ impl AuthorRoots {
         let is_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
         let mut mapped = String::new();
         let mut copied = 0;
-        for (at, _) in text.match_indices(['/', '~']) {
+        for (at, _) in text.match_indices(|c: char| "/~$".contains(c) || c.is_ascii_uppercase()) {
             let before = &text[..at];
             if at < copied || before.ends_with(|c| is_name(c) || ".~}".contains(c)) {
                 continue;

@@ -189,6 +189,19 @@ impl Phase {
             self.faults.push(fault.at(&plan.location.file, plan.location.line));
             return;
         }
+        let whole = plan.decomposed_from.as_ref().and_then(|whole| self.plans.get(whole));
+        if let Some(whole) = whole
+            .filter(|whole| plan.split_of.as_ref().is_some_and(|hash| *hash != whole.fingerprint()))
+        {
+            let message = format!(
+                "plan {} was edited after it was split, so this half no longer runs",
+                whole.id
+            );
+            let fault = Diagnostic::warning(message)
+                .hint("delete it, or undo the edit and change the halves instead");
+            self.faults.push(fault.at(&plan.location.file, plan.location.line));
+            return;
+        }
         if let Some(whole) = plan.decomposed_from.as_ref().filter(|whole| **whole != plan.id) {
             self.halves.entry(whole.clone()).or_default().insert(plan.id.clone());
         }

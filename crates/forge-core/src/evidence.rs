@@ -46,6 +46,12 @@ pub struct KnownFailures {
     pub tests: BTreeMap<String, u32>,
     /// Error lines, without what differs from run to run.
     pub errors: BTreeMap<String, u32>,
+    /// The failures that the command counted itself, in lines such as `3 failed`.
+    pub total: u32,
+    /// Its exit status.
+    pub exit_code: i32,
+    /// Whether it gave up before it had tested anything.
+    pub tested_nothing: bool,
 }
 
 /// How far evidence can be trusted.
@@ -74,6 +80,11 @@ impl Evidence {
 }
 
 impl KnownFailures {
+    /// Whether a change that breaks something would make the command fail differently.
+    pub fn is_telling(&self) -> bool {
+        !self.is_empty() && !self.tested_nothing
+    }
+
     /// Whether no failure could be named.
     pub fn is_empty(&self) -> bool {
         self.tests.is_empty() && self.errors.is_empty()

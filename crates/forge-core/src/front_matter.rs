@@ -8,7 +8,7 @@ use std::ops::Range;
 use crate::markdown;
 use crate::text::line_at;
 
-/// Front matter between `---` lines or in a `yaml` fence, above or below a title.
+/// Front matter between `---` lines, in a `yaml` fence or in a `<frontmatter>` element, above or below a title.
 #[derive(Debug, Default)]
 pub struct FrontMatter {
     fields: Vec<Field>,
@@ -35,7 +35,7 @@ impl FrontMatter {
                     fields.push(Field { key, values: Vec::new() });
                     found.get(2).map_or("", |value| value.as_str())
                 }
-                None if raw.starts_with('#') => continue,
+                None if raw.starts_with('#') || raw.trim() == "---" => continue,
                 None => raw.trim().strip_prefix("- ").unwrap_or(raw),
             };
             let value = value.trim();
@@ -73,6 +73,7 @@ fn locate(text: &str) -> Option<(Range<usize>, Range<usize>)> {
         let (start, line) = lines.next()?;
         match line.trim().to_ascii_lowercase().as_str() {
             "---" => break (start, line, ["---", "..."]),
+            "<frontmatter>" => break (start, line, ["</frontmatter>"; 2]),
             "```yaml" | "```yml" => break (start, line, ["```"; 2]),
             other if other.is_empty() || other.starts_with('#') || other.starts_with("<!--") => {}
             other if other.starts_with('<') || lines_of_prose == 3 => return None,

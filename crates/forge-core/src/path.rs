@@ -31,6 +31,11 @@ impl PathPattern {
         self.0.contains(['*', '?'])
     }
 
+    /// Whether it lies under `.planning/`, where no task's changes land.
+    pub fn is_planning(&self) -> bool {
+        std::path::Path::new(&self.0).starts_with(crate::PLANNING_DIR)
+    }
+
     /// Whether some file could lie at or below both patterns.
     pub fn overlaps(&self, other: &Self) -> bool {
         // `src/*.rs` names files, while a plain name or a `*` may be a folder with files below it.

@@ -15,9 +15,7 @@ pub use draft::Draft;
 pub(crate) use name::{PlanName, looks_like_plan};
 
 use crate::text::{self, sha256};
-use crate::{
-    AuthorRoots, Diagnostic, Location, Node, PLANNING_DIR, PathPattern, Script, TaskId, Verify,
-};
+use crate::{AuthorRoots, Diagnostic, Location, Node, PathPattern, Script, TaskId, Verify};
 
 /// One task: what to do, where, after what, and how to check it.
 #[derive(Clone, Debug)]
@@ -49,6 +47,8 @@ pub struct Plan {
     pub verification: Vec<Verify>,
     /// The task that this one is a half of.
     pub decomposed_from: Option<TaskId>,
+    /// What that task asked for when Forge split it. A half of an older version no longer counts.
+    pub split_of: Option<Fingerprint>,
     /// The plan as an agent should read it.
     pub text: String,
     /// The absolute paths by which the plan names the repository.
@@ -132,6 +132,8 @@ impl Plan {
     }
 
     /// The hash by which a run knows that the plan is the one it carried out.
+    ///
+    /// Journals store it, so a change to what it covers makes finished tasks run again.
     pub fn fingerprint(&self) -> Fingerprint {
         let mut parts = vec![self.objective.as_str(), self.persona.as_deref().unwrap_or_default()];
         parts.extend(self.files.iter().map(PathPattern::as_str));
@@ -143,7 +145,7 @@ impl Plan {
 
     pub(crate) fn node(&self) -> Node {
         // No task changes `.planning/`, so nothing there needs an owner.
-        let owned = |path: &&PathPattern| !Path::new(path.as_str()).starts_with(PLANNING_DIR);
+        let owned = |path: &&PathPattern| !path.is_planning();
         Node {
             id: self.id.clone(),
             dependencies: self.dependencies.iter().map(|d| d.id.clone()).collect(),

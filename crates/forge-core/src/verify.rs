@@ -59,8 +59,9 @@ impl Verify {
         let mut from = 0;
         for fence in markdown::fences(text) {
             let body = &text[fence.body.clone()];
-            if let Some(script) =
-                prose::fenced_command(fence.language, &dedent(&format!("\n{body}")))
+            let script = prose::fenced_command(fence.language, &dedent(&format!("\n{body}")));
+            let around = format!("{} {}", &text[from..fence.whole.start], &text[fence.whole.end..]);
+            if let Some(script) = script.filter(|script| !prose::expects_no_match(script, &around))
             {
                 let line = line + line_at(text, fence.body.start) - 1;
                 found.push(Self::Command { script: Script(script), line });
@@ -130,9 +131,9 @@ impl Script {
 
     /// The text to give `bash -c`.
     ///
-    /// It sets `pipefail` and stops at the first statement that fails, unless the command handles
-    /// statuses itself with `$?` or `set +e`. A `head` or `grep -q` that ends a pipe early does not
-    /// fail the program that feeds it.
+    /// It sets `pipefail` and stops at the first statement that fails, unless the next one tests
+    /// `$?` or the command says `set +e`. A `head` or `grep -q` that ends a pipe early does not fail
+    /// the program that feeds it.
     pub fn to_bash(&self) -> String {
         program::assemble(&self.0)
     }

@@ -66,7 +66,7 @@ fn weak_checks(plan: &Plan) -> impl Iterator<Item = Diagnostic> {
                 "start the server in the background and test it, or use a command that ends"
             }
         };
-        let command = headline(script.as_str(), 60);
+        let command = headline(&script.as_str().lines().collect::<Vec<_>>().join("; "), 80);
         let message =
             format!("a verify of plan {} {flaw}, so it is no evidence: {command}", plan.id);
         Some(Diagnostic::warning(message).at(&plan.location.file, *line).hint(hint))
@@ -76,5 +76,28 @@ fn weak_checks(plan: &Plan) -> impl Iterator<Item = Diagnostic> {
             .at(&plan.location.file, step.line)
             .hint("a run does not stop for it; the report lists it as not checked")
     });
-    flawed.chain(checkpoints)
+    let planning = plan.files.iter().find(|file| file.is_planning()).map(|file| {
+        Diagnostic::warning(format!(
+            "plan {} lists {file}, but changes under .planning/ never land",
+            plan.id
+        ))
+        .at(&plan.location.file, plan.location.line)
+        .hint("have the task write to another folder")
+    });
+    let elsewhere = plan.verifies().filter_map(move |verify| {
+        let Verify::Command { script, line } = verify else { return None };
+        let mapped = plan.author_roots.map_text(script.as_str(), "WORKTREE".as_ref());
+        let path = regex!(r#"(?:^|[\s"'=])(/(?:Users|home)/[^\s"';&|)]+)"#).captures(&mapped)?[1]
+            .to_owned();
+        let fault = Diagnostic::warning(format!(
+            "a verify of plan {} names {path}, which is not in the worktree",
+            plan.id
+        ));
+        Some(
+            fault
+                .at(&plan.location.file, *line)
+                .hint("if that is in the project, write it from the repository's root"),
+        )
+    });
+    flawed.chain(checkpoints).chain(planning).chain(elsewhere)
 }

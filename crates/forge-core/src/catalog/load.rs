@@ -28,23 +28,30 @@ pub(super) fn catalog(root: &Path) -> Catalog {
         if phase.plans.is_empty() {
             phase.folder.clone_from(&folder);
         }
-        files.iter().for_each(|file| read_into(phase, root, file));
+        read_into(phase, root, &files);
     }
     catalog.phases.values_mut().for_each(Phase::infer_dependencies);
     catalog
 }
 
-fn read_into(phase: &mut Phase, root: &Path, file: &Path) {
-    if PlanName::parse(file).is_none() {
-        phase.faults.extend(unread(file, "name it like PLAN-3-05.md or 03-05-PLAN.md"));
-        return;
+fn read_into(phase: &mut Phase, root: &Path, files: &[PathBuf]) {
+    let mut texts = Vec::new();
+    for file in files {
+        match PlanName::parse(file).map(|_| read(root, file)) {
+            Some(Ok(text)) => texts.push((file.as_path(), text)),
+            Some(Err(fault)) => phase.faults.push(fault),
+            None => phase.faults.extend(unread(file, "name it like PLAN-3-05.md or 03-05-PLAN.md")),
+        }
     }
-    let text = match read(root, file) {
-        Ok(text) => text,
-        Err(fault) => return phase.faults.push(fault),
-    };
-    let (plans, faults) = Plan::parse(file, &text, &roots::find(root, file, &text));
-    phase.faults.extend(faults);
+    let roots = roots::find(root, texts.iter().map(|(file, text)| (*file, text.as_str())));
+    let mut plans = Vec::new();
+    for (file, text) in &texts {
+        let (read, faults) = Plan::parse(file, text, &roots);
+        plans.extend(read);
+        phase.faults.extend(faults);
+    }
+    // A task must be known before its halves are.
+    plans.sort_by(|a, b| a.id.cmp(&b.id));
     for plan in plans {
         if *plan.id.phase() == phase.id {
             phase.insert(plan);
@@ -52,9 +59,12 @@ fn read_into(phase: &mut Phase, root: &Path, file: &Path) {
             let fault = Diagnostic::error(format!(
                 "plan {} is in the folder of phase {}",
                 plan.id, phase.id
-            ))
-            .hint("move the file or renumber it");
-            phase.faults.push(fault.at(file, plan.location.line));
+            ));
+            phase.faults.push(
+                fault
+                    .at(plan.location.file, plan.location.line)
+                    .hint("move the file or renumber it"),
+            );
         }
     }
 }

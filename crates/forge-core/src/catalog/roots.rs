@@ -1,33 +1,37 @@
 //! Works out which absolute paths in a plan mean the repository, wherever the plan was written.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::{AuthorRoots, PLANNING_DIR};
 
-/// This checkout, and every other place that `text` uses as if it were this checkout.
-pub(super) fn find(checkout: &Path, plan_file: &Path, text: &str) -> AuthorRoots {
-    let mut roots = vec![checkout.to_string_lossy().into_owned()];
+/// This checkout, and every other place that the plans of a phase use as if it were this checkout.
+///
+/// One author wrote them all, so a root that one plan gives away holds for the others.
+pub(super) fn find<'a>(
+    checkout: &Path,
+    plans: impl Iterator<Item = (&'a Path, &'a str)>,
+) -> AuthorRoots {
     let pattern = regex!(
-        r#"(?m)(?:\b(?:cd|pushd) +(?:"(/[^"\n]+)"|'(/[^'\n]+)'|(~?/[^\s;&|<>)`"']+)))|(?:^|[\s"'`(=@>,])(/[\w.@+-]+(?:/[\w.@+\[\]-]+)+)"#
+        r#"(?xm) (?:\b(?:cd|pushd)|\bgit\ -C|--prefix|--cwd)\ +(?:
+            "((?:/|[A-Z]:/|\$HOME/)[^"\n]+)" | '(/[^'\n]+)' | ((?:~|[A-Z]:|\$HOME)?/(?:\\\ |[^\s;&|<>)`"'])+) )
+        | (?:^|[\s"'`(=@>,])(/[\w.@+-]+(?:/[\w.@+\[\]-]+)+)"#
     );
-    for found in pattern.captures_iter(text) {
-        let Some(path) = (1..=4).find_map(|group| found.get(group)) else { continue };
-        let entered = found.get(4).is_none();
-        let mention = Mention {
-            checkout,
-            text,
-            path: path.as_str().trim_end_matches(['/', '.', ',']),
-            entered,
-        };
-        roots.extend(mention.root(plan_file, &text[..path.start()]).map(str::to_owned));
+    let mut found = BTreeSet::new();
+    for (file, text) in plans {
+        for mention in pattern.captures_iter(text) {
+            let Some(path) = (1..=4).find_map(|group| mention.get(group)) else { continue };
+            let (entered, before) = (mention.get(4).is_none(), &text[..path.start()]);
+            let path = path.as_str().trim_end_matches(['/', '.', ',']);
+            found.extend(Mention { checkout, text, path, entered }.root(file, before));
+        }
     }
     // A folder inside a root is not a root of its own.
-    let all = roots.clone();
-    roots.retain(|root| {
-        root == &all[0]
-            || !all.iter().any(|outer| root != outer && Path::new(root).starts_with(outer))
-    });
-    AuthorRoots::new(roots)
+    let is_outermost = |root: &&&str| {
+        !found.iter().any(|outer| *root != outer && Path::new(root).starts_with(outer))
+    };
+    let roots = found.iter().filter(is_outermost).map(|root| (*root).to_owned());
+    AuthorRoots::new(roots.chain([checkout.to_string_lossy().into_owned()]))
 }
 
 struct Mention<'a> {
@@ -52,7 +56,8 @@ impl<'a> Mention<'a> {
         );
         let is_scratch = regex!(r"^(/private)?(/var)?/tmp/").is_match(path);
         let made_by_plan = is_scratch && before.contains(path);
-        if Path::new(path).exists() || is_system.is_match(path) || made_by_plan {
+        let is_here = Path::new(path).exists() || regex!(r"^(~|\$HOME)/\.").is_match(path);
+        if is_here || is_system.is_match(path) || made_by_plan {
             return None;
         }
         // Anything else may be a URL's path, unless it lies where people keep their projects.
@@ -61,15 +66,15 @@ impl<'a> Mention<'a> {
         if !self.entered && !is_personal {
             return None;
         }
-        let is_home = |root: &str| regex!(r"^(~|/root|/(Users|home)(/[^/]+)?)$").is_match(root);
-        let candidates = || self.splits().filter(|(root, _)| !is_home(root));
-        let ours = candidates().find(|(_, rest)| !rest.is_empty() && self.is_in_repository(rest));
-        let named_like_ours = || {
-            candidates()
-                .filter(|(root, _)| Path::new(root).file_name() == self.checkout.file_name())
-                .last()
+        let is_home = |root: &str| {
+            regex!(r"^(~|\$HOME|/root|([A-Z]:)?(/(Users|home)(/[^/]+)?)?)$").is_match(root)
         };
-        ours.or_else(named_like_ours).map(|(root, _)| root).or(self.entered.then_some(path))
+        let candidates = || self.splits().filter(|(root, _)| !is_home(root));
+        let named_like_ours =
+            candidates().find(|(root, _)| Path::new(root).file_name() == self.checkout.file_name());
+        let ours =
+            || candidates().find(|(_, rest)| !rest.is_empty() && self.is_in_repository(rest));
+        named_like_ours.or_else(ours).map(|(root, _)| root).or(self.entered.then_some(path))
     }
 
     /// Each way of cutting the path into a root and the rest, shortest root first.

@@ -1,7 +1,7 @@
 //! Writes a plan file that reads back exactly as it was given.
 
 use crate::text::list;
-use crate::{PathPattern, Reference, TaskId, Verify};
+use crate::{Fingerprint, PathPattern, Reference, TaskId, Verify};
 
 /// The content of a plan that Forge writes itself.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +10,8 @@ pub struct Draft {
     pub name: String,
     /// The task that this one is a half of.
     pub decomposed_from: Option<TaskId>,
+    /// What that task asks for.
+    pub split_of: Option<Fingerprint>,
     /// Who the agent should be.
     pub persona: Option<String>,
     /// The wave of the plan that it comes from.
@@ -48,6 +50,7 @@ impl Draft {
         let fields = [
             ("n", quote(&self.name)),
             ("decomposed_from", list(&self.decomposed_from)),
+            ("split_of", list(self.split_of.iter().map(|hash| &hash.0))),
             ("persona", quote(self.persona.as_deref().unwrap_or_default())),
             ("wave", list(self.declared_wave)),
             ("dependencies", list(&self.dependencies)),

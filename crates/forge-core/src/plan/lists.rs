@@ -8,21 +8,22 @@ const MAX_BRACE_EXPANSIONS: usize = 256;
 pub(super) fn paths(line: &str) -> Vec<String> {
     let line = regex!(r"</?[A-Za-z_]+>").replace_all(line, ",");
     let line = regex!(r"^\s*([-*+]|[0-9]+[.)])\s+").replace(&line, "");
-    if line.contains('`') {
-        let spans = without_remarks(&line)
-            .split('`')
-            .skip(1)
-            .step_by(2)
-            .map(str::to_owned)
-            .collect::<Vec<_>>();
-        return spans.iter().flat_map(|span| expand_braces(span)).collect();
-    }
+    let line =
+        regex!(r"\[[^\[\]]*\]\(([^()]+)\)|\*\*([^*/][^*]*[^*/])\*\*").replace_all(&line, "$1$2");
+    let line = regex!(r"(?i)^\s*(create|modify|update|edit|delete|remove|new|test)\w*:?\s")
+        .replace(&line, "");
     let line = without_remarks(&line);
-    let line = regex!(r"\s(#|--?|—|–)\s.*").replace(&line, "");
-    let line = unbracketed(line.trim());
-    let items = regex!(r"(?:\{[^{}]*\}|[^,;])+").find_iter(line);
-    let items = items.flat_map(|item| words(item.as_str().trim()));
-    items.filter(|path| !is_nothing(path)).flat_map(expand_braces).collect()
+    // What follows a dash or a colon describes the file, and may quote code.
+    let line = regex!(r"(\s(#|--?|—|–)|:)\s.*").replace(&line, "");
+    let items = regex!(r"(?:`[^`]*`|\{[^{}]*\}|[^,;])+").find_iter(unbracketed(line.trim()));
+    let items = items.flat_map(|item| match item.as_str().trim() {
+        quoted if quoted.contains('`') => quoted.split('`').skip(1).step_by(2).collect(),
+        bare => words(bare),
+    });
+    let decoration = regex!(r"^@([^/]+\.\w+$|.+/.+\.\w+$)|:L?[0-9]+(-[0-9]+)?$");
+    let items =
+        items.filter(|path| !is_nothing(path)).map(|path| decoration.replace_all(path, "$1"));
+    items.flat_map(|path| expand_braces(&path)).collect()
 }
 
 /// The `path` or `path#section` items on one line of a context field, which may also hold prose.
@@ -61,6 +62,9 @@ pub(super) fn ids(line: &str, phase: &PhaseId) -> Vec<Result<TaskId, IdError>> {
         r"(?i)^(?:plan-)?([0-9][0-9.a-z]*-[0-9]+[a-z]{0,3}|[0-9]+[a-z]{0,3})(?:-plan|-[a-z][a-z-]*)?(?:\.md|\.)?$"
     );
     let read = |item: &str| {
+        if let Some(dotted) = regex!(r"^([0-9]+)\.([0-9]+)$").captures(item) {
+            return format!("{}-{}", &dotted[1], &dotted[2]).parse();
+        }
         let id = bare_id.captures(item).and_then(|found| found.get(1));
         // `02-setup` could name plan 2 or phase 2, so only a full id may carry a name.
         let id = id.filter(|id| id.as_str().contains('-') || !item[id.end()..].starts_with('-'));
@@ -81,7 +85,8 @@ fn is_path(word: &str) -> bool {
 
 /// A remark follows a space, which tells `a.ts (new)` from `app/(auth)/page.tsx`.
 fn without_remarks(line: &str) -> String {
-    regex!(r"\s\([^()]*\)([^/]|$)").replace_all(line, "$1").into_owned()
+    let remark = regex!(r"(?:\s\([^()]*\)|(?i:\((?:new|modified|created|deleted)\)))([^/]|$)");
+    remark.replace_all(line, "$1").into_owned()
 }
 
 /// Strips the brackets of `[a, b]` and of its lines, but not those of `[id].tsx`.
@@ -99,7 +104,8 @@ fn unbracketed(line: &str) -> &str {
 fn words(item: &str) -> Vec<&str> {
     let unquoted = item.trim_matches(['"', '\'', '“', '”', '‘', '’']);
     let words: Vec<&str> = item.split_whitespace().collect();
-    let has_extension = |word: &str| regex!(r"\.[A-Za-z]\w*$|/$|\*$").is_match(word);
+    let has_extension =
+        |word: &str| regex!(r"\.[A-Za-z]\w*$|/$|\*$|^[A-Z]\w+file$|^LICENSE$").is_match(word);
     match words.iter().filter(|word| has_extension(word)).count() {
         _ if words.len() == 1 || unquoted != item => vec![unquoted],
         1 if words.last().is_some_and(|last| has_extension(last) && !last.contains('/')) => {
@@ -149,6 +155,14 @@ mod tests {
             ("<file>a.rs</file>", &["a.rs"]),
             ("Various cleanup across modified files", &[]),
             ("[]", &[]),
+            ("src/a.rs - add `foo()`", &["src/a.rs"]),
+            ("`a.rs`, b.rs (uses `x`)", &["a.rs", "b.rs"]),
+            ("Makefile Dockerfile", &["Makefile", "Dockerfile"]),
+            ("Create: src/a.rs: add a function", &["src/a.rs"]),
+            (
+                "a.rs:10-20, b.rs(new), @src/c.rs, [d](src/d.rs), **e.rs**, **/*.rs",
+                &["a.rs", "b.rs", "src/c.rs", "src/d.rs", "e.rs", "**/*.rs"],
+            ),
             ("None", &[]),
         ] {
             assert_eq!(paths(line), expected, "{line}");

@@ -21,6 +21,7 @@ pub(super) enum Kind {
     Wave,
     Dependencies,
     DecomposedFrom,
+    SplitOf,
     Files,
     Context,
     Action,
@@ -45,6 +46,7 @@ fn kind_of(name: &str) -> Option<Kind> {
         "wave" => Kind::Wave,
         "dependencies" | "depends_on" | "depends" => Kind::Dependencies,
         "decomposed_from" => Kind::DecomposedFrom,
+        "split_of" => Kind::SplitOf,
         "files" | "files_modified" => Kind::Files,
         "context" | "read_first" => Kind::Context,
         "action" | "instructions" | "implementation" | "behavior" | "description" | "steps"
@@ -107,7 +109,9 @@ pub(super) fn parse(text: &str, skip_fences: bool) -> Vec<Element<'_>> {
         } else if !tag.closes && !matches!(tag.kind, Kind::Task | Kind::Tasks) {
             let partner =
                 partners.get(&(next - 1)).copied().or_else(|| first_close(&tags, next - 1));
-            let end = partner.or_else(|| (next..tags.len()).find(|&i| tags[i].leads));
+            let end = partner.or_else(|| {
+                (next..tags.len()).find(|&i| tags[i].leads || follows_a_field(&tags[i]))
+            });
             element.inner.end = end.map_or(text.len(), |end| tags[end].span.start);
             element.outer.end = partner.map_or(element.inner.end, |close| tags[close].span.end);
             // A `<plan>` around the whole plan is a wrapper, not the plan's number.
@@ -133,7 +137,9 @@ fn tags(text: &str) -> Vec<Tag<'_>> {
         let (before, after) = (&text[..span.start], &text[span.end..]);
         let closes = !found[1].is_empty();
         let attributes = found.get(3).map_or("", |attributes| attributes.as_str());
-        let is_generic = !closes && before.ends_with(|c: char| c.is_alphanumeric() || c == '_');
+        let is_generic = !closes
+            && found[2].starts_with(char::is_uppercase)
+            && before.ends_with(|c: char| c.is_alphanumeric() || c == '_');
         let is_quoted = before.ends_with('`') && after.starts_with('`');
         let line = before.trim_end_matches([' ', '\t']);
         let leads = line.is_empty() || line.ends_with(['\n', '>']);
@@ -141,6 +147,14 @@ fn tags(text: &str) -> Vec<Tag<'_>> {
         is_tag.then_some(Tag { name, kind, closes, attributes, span, leads })
     });
     tags.collect()
+}
+
+/// Whether the tag ends a field that was left open, even in the middle of a line.
+fn follows_a_field(tag: &Tag) -> bool {
+    matches!(
+        (tag.kind, tag.closes),
+        (Kind::Task, true) | (Kind::Verify | Kind::Done | Kind::Files | Kind::Action, false)
+    )
 }
 
 /// The closing tag of each opening tag, by nesting among tags of the same name.

@@ -1,5 +1,7 @@
 //! A bare `PLAN.md` that holds a whole phase, with a `## Plan <id>: <name>` section for each task.
 
+use std::ops::Range;
+
 use super::distinct;
 use super::markup::Kind;
 use super::read::Reader;
@@ -19,7 +21,7 @@ pub(super) fn plans(reader: &mut Reader) -> Vec<Plan> {
         plan.name = headline(name, 72);
         plan.text =
             format!("{preamble}{}", &text[heading.start..heading.body.end]).trim().to_owned();
-        let states_dependencies = labels(reader, &mut plan, heading);
+        let states_dependencies = labels(reader, &mut plan, heading.body.clone());
         // A section that says nothing of its order follows the one above it, as a reader would.
         if !states_dependencies && plan.declared_wave.is_none() {
             let above = plans.last().map(|above| Dependency { id: above.id.clone(), line: None });
@@ -63,15 +65,15 @@ fn step(reader: &Reader, heading: &Heading) -> Step {
 }
 
 /// Reads lines such as `**Depends on**: 20-01`, and returns whether that one was among them.
-fn labels(reader: &mut Reader, plan: &mut Plan, heading: &Heading) -> bool {
-    let body = &reader.text[heading.body.clone()];
+pub(super) fn labels(reader: &mut Reader, plan: &mut Plan, span: Range<usize>) -> bool {
+    let body = &reader.text[span.clone()];
     let fences = markdown::fences(body);
     let mut states_dependencies = false;
     for (start, text) in
         markdown::lines(body).filter(|(start, _)| !markdown::in_fence(&fences, *start))
     {
         let Some(found) = regex!(r"^\*\*([\w -]+):?\*\*:?(.*)").captures(text) else { continue };
-        let (value, line) = (found[2].trim(), reader.line(heading.body.start + start));
+        let (value, line) = (found[2].trim(), reader.line(span.start + start));
         match found[1].to_lowercase().as_str() {
             "wave" => reader.property(plan, Kind::Wave, value, line),
             "depends on" | "dependencies" => {

@@ -50,6 +50,12 @@ impl Reader<'_> {
         }
         let mut plan = self.empty_plan(id, 1);
         self.front_matter(&mut plan, &front);
+        // Above its first element, a plan may state its facts as `**Depends on**: 02`.
+        let head =
+            front.span.end..elements.first().map_or(self.text.len(), |first| first.outer.start);
+        if self.format == Format::Gsd && front.span.is_empty() {
+            outline::labels(self, &mut plan, head);
+        }
         let mut loose = Step { line: 1, ..Step::default() };
         for element in &elements {
             if element.kind == Kind::Task {
@@ -101,6 +107,7 @@ impl Reader<'_> {
             steps: Vec::new(),
             verification: Vec::new(),
             decomposed_from: None,
+            split_of: None,
             text: String::new(),
             author_roots: self.roots.clone(),
         }
@@ -113,11 +120,20 @@ impl Reader<'_> {
             ("persona", Kind::Persona),
             ("depends_on", Kind::Dependencies),
             ("dependencies", Kind::Dependencies),
+            ("dependson", Kind::Dependencies),
+            ("depends", Kind::Dependencies),
+            ("blocked_by", Kind::Dependencies),
             ("decomposed_from", Kind::DecomposedFrom),
         ];
         for (key, kind) in keys {
             for (line, value) in front.lines(key) {
                 self.property(plan, kind, value.trim_matches(['"', '\'']), line);
+            }
+        }
+        // This key also lists requirements, which are no tasks.
+        for (line, value) in front.lines("requires") {
+            if lists::ids(value, plan.id.phase()).iter().all(Result::is_ok) {
+                self.property(plan, Kind::Dependencies, value, line);
             }
         }
         for key in ["files_modified", "files_created", "files_deleted", "files"] {
@@ -163,6 +179,7 @@ impl Reader<'_> {
     pub(super) fn property(&mut self, plan: &mut Plan, kind: Kind, value: &str, line: usize) {
         match kind {
             _ if value.is_empty() => {}
+            Kind::SplitOf => plan.split_of = Some(super::Fingerprint(value.to_owned())),
             Kind::Persona => plan.persona = Some(value.to_owned()),
             Kind::Wave => match value.split_whitespace().next().map(str::parse) {
                 Some(Ok(wave)) => plan.declared_wave = Some(wave),
@@ -252,25 +269,25 @@ impl Reader<'_> {
     }
 
     pub(super) fn verify(&self, span: Range<usize>) -> Vec<Verify> {
-        let raw = &self.text[span.clone()];
-        let mut found = Vec::new();
-        let automated = regex!(r"(?is)<automated>((?:<!\[CDATA\[.*?\]\]>|.)*?)(?:</automated>|\z)");
-        for command in automated.captures_iter(raw).filter_map(|found| found.get(1)) {
-            let line = self.line(span.start + command.start());
-            found.extend(Verify::automated(&markup::decode(command.as_str()), line));
-        }
-        let line = self.line(span.start);
+        let (raw, line) = (&self.text[span.clone()], self.line(span.start));
+        let automated = regex!(
+            r"(?is)<(?:automated|command)>((?:<!\[CDATA\[.*?\]\]>|.)*?)(?:</(?:automated|command)>|\z)"
+        );
+        let manual = regex!(r"(?i)</?(manual|human|human-check|sampling_rate|expected)>");
         let rest = automated.replace_all(raw, "");
         let rest = regex!(r"(?s)(?m:^[ \t]*)<!--.*?-->").replace_all(&rest, "");
-        let manual = regex!(r"(?i)</?(manual|human|human-check|sampling_rate)>");
-        if rest.len() == raw.len() && !manual.is_match(raw)
-            || found.is_empty() && !manual.is_match(raw)
-        {
+        if !automated.is_match(raw) && !manual.is_match(raw) {
             return Verify::classify(&markup::decode(&rest), line);
         }
+        let commands = automated.captures_iter(raw).filter_map(|found| found.get(1));
+        let commands = commands.flat_map(|command| {
+            Verify::automated(
+                &markup::decode(command.as_str()),
+                self.line(span.start + command.start()),
+            )
+        });
         let text = dedent(&markup::decode(&manual.replace_all(&rest, "")));
-        found.extend((!text.is_empty()).then_some(Verify::Prose { text, line }));
-        found
+        commands.chain((!text.is_empty()).then_some(Verify::Prose { text, line })).collect()
     }
 
     /// Reads `## Objective` and `## Verification` outside the elements, and returns the title.

@@ -1,26 +1,46 @@
 //! Tells commands from sentences, including sentences that start like one: `cargo test passes`.
 
 use super::syntax::{self, Call};
+use super::tokens::Word;
 
 /// Programs that start a command even with nothing but plain words after them.
 const PROGRAMS: &str = ": . [ ansible-lint awk bash bats bazel biome black bun bundle bunx cabal \
-    cargo cat cd cmake cmp composer ctest curl dart deno diff docker dotnet echo eslint exit export \
-    false find flake8 flutter git go gofmt golangci-lint gradle grep hatch head helm java javac jest \
-    jq just kubectl ls make mix mkdir mocha mvn mypy ninja node nox npm npx perl php phpunit pip \
-    pip3 playwright pnpm poetry pre-commit prettier printf pyright pytest python python3 rake rg rm \
-    rspec rubocop ruby ruff rustc sbt sed set sh shellcheck sleep source stack swift tail terraform \
-    test timeout touch tox true tsc uv vite vitest wc xcodebuild yarn zig";
+    cargo cat cc cd clang cmake cmp composer ctest curl dart deno diff docker dotnet echo eslint \
+    exit export false find flake8 flutter g++ gcc git go gofmt golangci-lint gradle grep hatch head \
+    helm java javac jest jq just kill kubectl ls make meson mix mkdir mkdocs mocha mvn mypy ng ninja \
+    node nox npm npx nx pdm perl php phpunit pip pip3 pipenv playwright pnpm poetry pre-commit \
+    prettier printf pylint pyright pytest python python3 rails rake rg rm rspec rubocop ruby ruff \
+    rustc sbt sed set sh shellcheck sleep source stack swift tail terraform test timeout touch tox \
+    true tsc turbo uv vite vitest wait wc which xcodebuild yarn zig";
 
-/// Words that report an outcome or join a sentence, and that no command takes as an argument.
-const SENTENCE_WORDS: &str = "the an is are was be should must shall will sure that which when \
-    then and or with without no not all to of it its has have does successfully correctly manually \
-    cleanly still passes succeeds fails shows returns prints outputs exits compiles builds completes \
-    runs works launches starts displays contains exists reports produces lists matches gives finds \
-    confirms — – → -> => ✓";
+/// Words that say how a command should turn out.
+const VERDICTS: &str = "passes pass passing succeeds succeed fails green works compiles completes \
+    successfully cleanly should must";
+
+/// Other words that report an outcome or join a sentence, and that commands rarely take.
+const SENTENCE_WORDS: &str = "the an is are was be shall will sure that which when then and or \
+    with without no not all to of in for it its has have does correctly manually still nothing \
+    empty shows returns responds prints exits builds runs launches starts displays contains exists \
+    produces gives finds confirms imports defines — – → -> => ✓";
+
+/// Verbs that are also common names of folders and tests, so they only count before another word.
+const AMBIGUOUS: &str = "reports lists outputs matches";
 
 /// Whether the field is blank or only says that there is nothing to run.
 pub(super) fn says_nothing(text: &str) -> bool {
     regex!(r"(?i)^(none|n/?a|tbd|todo|-*)\.?$").is_match(text)
+}
+
+/// Whether a search is meant to find nothing, so that its exit status would be read backwards.
+pub(super) fn expects_no_match(script: &str, words_around: &str) -> bool {
+    let expectation = regex!(
+        r"(?i)\b(should|must|expect\w*|returns?|finds?|prints?)\b[^.\n]{0,20}\b(nothing|empty|(no|zero|0) (output|match|result|hit|line))"
+    );
+    let bare_search = regex!(r"(?m)^\s*(grep|rg|git grep) [^|&;\n]*$");
+    let comments =
+        script.lines().filter_map(|line| line.split_once("# ")).map(|(_, comment)| comment);
+    bare_search.is_match(script)
+        && comments.chain([words_around]).any(|words| expectation.is_match(words))
 }
 
 /// The script in a fenced block, unless the block holds another language, output or prose.
@@ -52,47 +72,75 @@ pub(super) fn bare_commands(text: &str) -> Option<Vec<String>> {
 
 /// Whether text that its author marked as a command is a sentence all the same.
 pub(super) fn is_plainly_prose(text: &str) -> bool {
-    regex!(r"^(MISSING\b|[A-Z][a-z]+:? )").is_match(text) && !text.starts_with("Rscript")
+    let declines = regex!(
+        r"(?i)^(missing|n/a|na|none|no|not|skip|skipped|todo|tbd|manual|manually)([\s:,.—–-]|$)"
+    );
+    let is_capitalised = regex!(r"^[A-Z][a-z]+:? ").is_match(text) && !text.starts_with("Rscript");
+    let ends_in_verdict =
+        regex!(r#"^[^\n'"|&;]+ (passes|succeeds)\.?$"#).is_match(text) && !text.starts_with("echo");
+    declines.is_match(text) || is_capitalised || ends_in_verdict || expects_no_match(text, "")
 }
 
 fn is_command(text: &str) -> bool {
     let Some(list) = syntax::parse(text).filter(|list| !list.is_empty()) else { return false };
-    syntax::calls(&list).iter().all(is_call)
+    let calls = syntax::calls(&list);
+    // Nobody writes `&&` in a sentence, so beside one any program's name will do.
+    let is_joined = list.iter().any(|statement| statement.pipelines.len() > 1);
+    calls.iter().all(|call| starts_like_a_command(call, is_joined) && !reads_like_a_sentence(call))
+        && !expects_no_match(text, "")
 }
 
-fn is_call(call: &Call) -> bool {
+fn starts_like_a_command(call: &Call, is_joined: bool) -> bool {
     let Some((program, args)) = call.argv().split_first() else { return true };
     let name = program.text.as_str();
-    let known = has_word(PROGRAMS, name);
-    let is_path = regex!(r"^(\.{0,2}/|\$|~/)|^[\w.-]+/[\w./-]*$").is_match(name)
-        && !regex!(r"\.(tsx?|jsx?|rs|go|java|md|json|toml|ya?ml|css|html|txt)$").is_match(name);
-    let has_syntax = call.reads_pipe
+    let has_syntax = is_joined
+        || call.reads_pipe
         || call.argv().len() < call.words.len()
-        || args.iter().any(|arg| regex!(r"^--?[A-Za-z]").is_match(&arg.text));
-    let is_other_program = has_syntax && regex!(r"^[a-z][\w.+-]*$").is_match(name);
-    if !(known || is_path || is_other_program) {
-        return false;
-    }
-    let is_flag = |text: &str| regex!(r"^--?[A-Za-z]").is_match(text);
-    let operands = args.iter().filter(|arg| !is_flag(&arg.text));
-    // Any word may be printed, searched for, or be the name of a file.
-    let free = match name {
-        "echo" | "printf" | "[" => usize::MAX,
-        "test" if args.iter().any(|arg| is_flag(&arg.text) || arg.text.ends_with('=')) => {
-            return !args.iter().any(|arg| matches!(&*arg.text, "passes" | "succeeds" | "should"));
-        }
-        "test" => return false,
-        "grep" | "rg" => 1,
-        _ => 0,
+        || args.iter().any(is_flag);
+    let is_executable =
+        regex!(r"^(\.{1,2}/|\$|~/|/[\w.-]+/)|(^|/)(bin|scripts?|tools)/|\.(ba)?sh$").is_match(name);
+    let is_path = regex!(r"^[\w.-]+/[\w./-]*$").is_match(name)
+        && !regex!(r"\.(tsx?|jsx?|rs|go|java|md|json|toml|ya?ml|css|html|txt)$").is_match(name);
+    has_word(PROGRAMS, name)
+        || is_executable && !name.contains('`')
+        || is_path && (has_syntax || args.is_empty())
+        || has_syntax && regex!(r"^[a-z][\w.+-]*$").is_match(name)
+}
+
+fn reads_like_a_sentence(call: &Call) -> bool {
+    let Some((program, args)) = call.argv().split_first() else { return false };
+    let operands: Vec<&Word> = args.iter().filter(|arg| !is_flag(arg)).collect();
+    let plain = |skip: usize| {
+        operands
+            .iter()
+            .skip(skip)
+            .filter(|arg| !arg.quoted)
+            .map(|arg| arg.text.as_str())
+            .collect::<Vec<_>>()
     };
-    let operands: Vec<&str> =
-        operands.skip(free).filter(|arg| !arg.quoted).map(|arg| &*arg.text).collect();
-    let is_target = |index: usize, word: &str| word == "all" && index + 1 == operands.len();
-    !operands.iter().enumerate().any(|(index, word)| {
-        has_word(SENTENCE_WORDS, word) && !is_target(index, word)
-            || matches!(*word, "pass" | "succeed") && index + 1 == operands.len()
+    // Any word may be printed, searched for, or be the name of a file.
+    let words = match program.text.as_str() {
+        "echo" | "printf" | "[" => return false,
+        "test" if args.iter().any(|arg| is_flag(arg) || arg.text.ends_with('=')) => {
+            return plain(1).iter().any(|word| has_word(VERDICTS, word));
+        }
+        "test" => return true,
+        "git" if matches!(plain(0)[..], ["status" | "diff", "clean"]) => return true,
+        "grep" | "rg" => plain(1),
+        _ => plain(0),
+    };
+    words.iter().enumerate().any(|(index, word)| {
+        let is_last = index + 1 == words.len();
+        let is_target = *word == "all" && (is_last || program.text == "make");
+        has_word(VERDICTS, word)
+            || has_word(SENTENCE_WORDS, word) && !is_target
+            || has_word(AMBIGUOUS, word) && !is_last
             || regex!(r"^`|[A-Za-z0-9][.,]$").is_match(word)
     })
+}
+
+fn is_flag(word: &Word) -> bool {
+    regex!(r"^--?[A-Za-z]").is_match(&word.text)
 }
 
 fn has_word(words: &str, word: &str) -> bool {

@@ -90,6 +90,11 @@ fn paths_into_the_authors_checkout_are_found_and_no_others() {
         ("cd \"/Users/author/My Code/app\" && make", "cd \"/w\" && make"),
         ("cd ~/code/app && make", "cd /w && make"),
         ("test -f /home/author/app/lib/new.rs", "test -f /w/lib/new.rs"),
+        ("git -C /Users/author/app status", "git -C /w status"),
+        (r"cd /Users/author/My\ Code/app && make", "cd /w && make"),
+        ("cd C:/Users/author/app && make", "cd /w && make"),
+        ("cd $HOME/code/app && make", "cd /w && make"),
+        ("cd /home/author/app && ls /home/author/app/new/", "cd /w && ls /w/new/"),
         ("test -f ROOT/x", "test -f /w/x"),
         (
             "mkdir /tmp/forge-out && cd /tmp/forge-out && ls",

@@ -140,6 +140,53 @@ fn dependencies_are_read_in_every_spelling() {
 }
 
 #[test]
+fn dependencies_are_read_wherever_people_put_them() {
+    for head in [
+        "# Plan\n**Depends on:** 03-02",
+        "<frontmatter>\ndependsOn: [\"3.2\"]\n</frontmatter>",
+        "```yaml\n---\nblocked_by: [03-02]\nrequires: [AUTH-01]\n---\n```",
+    ] {
+        let plan =
+            plan("03-05-PLAN.md", &format!("{head}\n<task><action>x<verify>make</verify></task>"));
+        assert_eq!(
+            plan.dependencies.iter().map(|d| d.id.clone()).collect::<Vec<_>>(),
+            [id("3-2")],
+            "{head}"
+        );
+        assert_eq!(commands(&plan), ["make"]);
+    }
+}
+
+#[test]
+fn an_automated_element_that_declines_is_prose() {
+    for text in
+        ["N/A — visual check", "MISSING - write the test first", "manual only", "npm test passes"]
+    {
+        let plan = plan(
+            "PLAN-3-01.md",
+            &format!(
+                "<task><action>x</action><verify><automated>{text}</automated></verify></task>"
+            ),
+        );
+        assert!(matches!(plan.steps[0].verify[..], [Verify::Prose { .. }]), "{text}");
+    }
+}
+
+/// Journals hold fingerprints. If these change, every finished task runs again.
+#[test]
+fn fingerprints_are_stable() {
+    let stored = [plan("PLAN-3-05.md", FORGE), plan("03-02-PLAN.md", GSD)]
+        .map(|plan| serde_json::json!(plan.fingerprint()));
+    assert_eq!(
+        stored,
+        [
+            "5e461f23e52f163bdc58e816bda581e6314c7a813d70f2c37d82b41f52b0462f",
+            "e1c7b759c9d438f516d5e6025c6d7cba1eb8179d471646d87adaf58bc67056ef"
+        ]
+    );
+}
+
+#[test]
 fn missing_closing_tags_lose_nothing() {
     let text = "<task>\n<action>one\n<verify>test -f a\n<task>\n<action>two</action>\n<verify>test -f b</verify>\n</task>";
     let plan = plan("PLAN-3-01.md", text);
