@@ -170,3 +170,53 @@ fn a_delivery_outlives_a_killed_forge_and_the_next_run_waits_for_it() {
     );
     assert!(!s.exists(".git/index.lock"));
 }
+
+#[test]
+fn a_branch_switched_to_during_the_base_check_is_not_moved() {
+    let s = with_user("true");
+    s.check("git -C $REPO switch -q release; test -f README.md").commit().sh("git branch release");
+    s.forge("run").exits(10).says(&["no longer on the branch"]);
+    assert_eq!(s.landed("release"), "");
+}
+
+#[test]
+fn work_that_the_user_took_and_rebased_does_not_land_twice() {
+    let s = Scratch::new();
+    s.check("test -f README.md")
+        .task("1-01", "", "echo line >> main.txt; touch $REPO/.git/index.lock")
+        .commit();
+    s.forge("run").exits(10);
+    s.sh("rm .git/index.lock; git merge -q forge/1; git rebase -q --root --force-rebase --signoff");
+    s.forge("run").exits(0);
+    assert_eq!(
+        (s.landed("main").as_str(), s.read("main.txt").as_str(), s.calls().len()),
+        ("1-01", "code\nline\n", 1)
+    );
+}
+
+#[test]
+fn redoing_an_undelivered_task_lands_it_once_and_the_others_can_still_be_blamed() {
+    let s = with_user("touch .git/index.lock");
+    s.simple("1-02", "b", "").commit().forge("run -j 1").exits(10);
+    s.sh("rm .git/index.lock");
+    s.simple("1-03", "c", "")
+        .script("1-03", "touch c; rm b")
+        .forge("run -j 1 --redo 1-01")
+        .exits(0);
+    assert_eq!(s.states(), "1-01:landed:2 1-02:landed:1 1-03:pruned:2");
+    assert_eq!(s.landed("main"), "1-02 1-01");
+}
+
+#[test]
+fn a_persons_commit_on_the_run_branch_is_delivered_but_never_with_one_that_they_dropped() {
+    let s = with_user("touch .git/index.lock");
+    s.write("private", "").commit().forge("run").exits(10);
+    s.sh("rm .git/index.lock; git switch -q forge/1; touch mine; git add mine; git commit -qm mine; git switch -q main");
+    let dropped = s.sh("git rev-parse HEAD; git reset -q --hard HEAD~1");
+    s.forge("run").exits(10).says(&["git rebase --onto main"]);
+    assert!(!s.exists("private"));
+
+    s.sh(&format!("git rebase -q --onto main {dropped} forge/1; git switch -q main"));
+    s.forge("run").exits(0);
+    assert!(s.exists("a") && s.exists("mine") && !s.exists("private"));
+}

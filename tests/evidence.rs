@@ -202,3 +202,27 @@ fn an_agent_cannot_change_the_runs_settings_or_its_own_plan() {
     assert_eq!(s.states(), "1-01:landed:1 1-02:pruned:1");
     assert_eq!(s.sh("git diff --name-only refs/forge/1-02/attempt-1^!"), "bad");
 }
+
+#[test]
+fn a_project_check_that_cannot_fail_is_no_evidence_for_a_task_or_a_half() {
+    let s = Scratch::new();
+    s.check("test -f README.md || echo no").task("1-01", "", "touch a").commit();
+    s.forge("run").exits(1).says(&["the project check cannot fail", "nothing can check 1-01"]);
+    s.task("1-01", "<files>api/a, ui/b</files><verify>test -f ui/b</verify>", "touch a");
+    s.forge("run --retry-budget 0").exits(0).says(&["not split", "nothing landed"]);
+}
+
+#[test]
+fn planned_files_that_did_not_land_are_named() {
+    let s = Scratch::new();
+    s.write(".gitignore", "dist\n").check("test -f README.md");
+    s.task("1-01", "<files>a, dist, .planning/NOTES.md</files>", "touch a dist .planning/NOTES.md");
+    s.commit()
+        .forge("run")
+        .exits(0)
+        .says(&["changes under .planning/ never land", "with 2 items not checked"]);
+    holds(
+        &s.written("SUMMARY"),
+        &["dist: the plan lists it", ".planning/NOTES.md: the plan lists it"],
+    );
+}

@@ -149,3 +149,44 @@ fn the_empty_files_that_agent_sandboxes_drop_are_left_out() {
     s.commit().forge("run").exits(0);
     assert_eq!(s.sh("git show --name-only --format= main~1"), ".gitignore\na");
 }
+
+#[test]
+fn a_failed_agents_commit_on_the_run_branch_is_not_taken_for_a_persons() {
+    let s = Scratch::new();
+    s.simple("1-01", "a", "").simple("1-02", "b", "01");
+    s.script("1-01", "git switch -q forge/1; touch bad; git add bad; git commit -qm sneak")
+        .commit();
+    for _ in 0..2 {
+        s.forge("run --retry-budget 0").exits(10).says(&["kept as refs/forge/strays/"]);
+        assert!(!s.sh("git log --format=%s main forge/1").contains("sneak"));
+    }
+}
+
+#[test]
+fn an_agents_git_settings_do_not_change_the_author_and_are_reported() {
+    let s = Scratch::new();
+    s.simple("1-01", "a", "").script("1-01", "touch a; git config user.name Agent").commit();
+    s.forge("run").exits(0).says(&["git settings changed", "user.name"]);
+    assert_eq!(s.sh("git log --format='%an %cn' | sort -u"), "Tess Tess");
+}
+
+#[test]
+fn a_tree_that_git_cannot_use_fails_its_own_task_only() {
+    let s = Scratch::new();
+    s.simple("1-01", "a", "")
+        .script("1-01", "touch a; echo '[broken' > .gitmodules")
+        .simple("1-02", "b", "");
+    s.commit().forge("run -j 1 --retry-budget 0").exits(0);
+    assert_eq!(s.states(), "1-01:pruned:1 1-02:landed:1");
+}
+
+#[test]
+fn build_output_is_left_out_even_without_a_gitignore() {
+    let s = Scratch::new();
+    let script = "mkdir -p target/debug node_modules/x src/__pycache__; touch target/CACHEDIR.TAG target/debug/a node_modules/x/a src/a src/__pycache__/a";
+    s.task("1-01", "<files>src/</files><verify>test -f src/a</verify>", script)
+        .commit()
+        .forge("run")
+        .exits(0);
+    assert_eq!(s.sh("git show --name-only --format= main~1"), "src/a");
+}

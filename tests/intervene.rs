@@ -49,6 +49,8 @@ fn a_tree_that_conflicts_is_opened_with_its_markers() {
     let tree =
         s.forge("take 1-01").exits(0).says(&["conflict markers: a"]).stdout.trim().to_owned();
     holds(&s.read(format!("{tree}/a")), &["<<<<<<<", "other", "wrong"]);
+    s.sh(&format!("echo right >> {tree}/a"));
+    s.forge("resolve 1-01").exits(1).says(&["still holds conflict markers"]);
 }
 
 #[test]
@@ -75,4 +77,33 @@ fn redo_runs_a_landed_task_again() {
         ("1-01\n1-01\n", "1-01:landed:2 1-02:landed:1")
     );
     s.forge("run --redo 1-09").exits(1).says(&["there is no task 1-09", "1-01, 1-02"]);
+}
+
+#[test]
+fn fixing_the_plan_or_the_check_keeps_the_agents_work_for_resolve() {
+    let s = escalated();
+    s.task("1-01", "<files>a</files><verify>bash check.sh</verify>", "")
+        .forge("take 1-01")
+        .exits(0);
+    s.write("check.sh", "test -f README.md").commit().forge("resolve 1-01").exits(0);
+    assert_eq!((s.read("a").as_str(), s.landed("main").as_str()), ("wrong\n", "1-01"));
+}
+
+#[test]
+fn resolve_refuses_where_there_is_no_sign_of_a_fix() {
+    let s = Scratch::new();
+    s.check("test ! -f bad").task("1-01", "", "touch bad").task("1-02", "<files>b</files>", "");
+    s.commit().forge("resolve 1-02").exits(1).says(&["do not exist: b"]);
+    s.forge("run").exits(0);
+    s.forge("resolve 1-01").exits(1).says(&["nothing has changed"]);
+}
+
+#[test]
+fn clean_keeps_a_persons_edits_after_an_agent_has_done_the_task() {
+    let s = escalated();
+    let tree = s.forge("take 1-01").exits(0).stdout.trim().to_owned();
+    s.write(&format!("{tree}/mine"), "draft").script("1-01", "echo right > a");
+    s.forge("run").exits(0).says(&["were not used"]);
+    s.forge("clean").exits(0);
+    assert_eq!(s.read(format!("{tree}/mine")), "draft");
 }

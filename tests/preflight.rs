@@ -97,3 +97,14 @@ fn a_missing_repository_phase_or_commit_is_explained() {
     s.sh("git switch -q --orphan fresh");
     s.forge("run").exits(1).says(&["no commit to build on"]);
 }
+
+#[test]
+fn trouble_that_would_show_only_at_delivery_is_named_first() {
+    let s = Scratch::new();
+    s.simple("1-01", "a", "").simple("1-02", "package.json", "").commit().write("a", "mine");
+    s.forge("doctor")
+        .exits(0)
+        .says(&["cannot be delivered: a", "nothing installs its dependencies"]);
+    s.sh("git rev-parse HEAD > .git/MERGE_HEAD");
+    assert_eq!(s.forge("run --json").exits(1).says(&["middle of a merge"]).json()["ok"], false);
+}

@@ -238,3 +238,22 @@ fn repair_decide_answers_in_json_and_never_retries_what_needs_a_person() {
         .exits(1)
         .says(&["unknown field `retries`"]);
 }
+
+#[test]
+fn editing_a_split_plan_retires_its_halves_and_redo_runs_the_last() {
+    let s = Scratch::new();
+    s.task("1-01", WIDE, "touch other").check("test -f README.md");
+    s.script("1-01a", "mkdir api; touch api/a").script("1-01b", "mkdir -p ui; echo b >> ui/b");
+    s.commit().forge("run --retry-budget 0").exits(0);
+    s.forge("run --redo 1-01").exits(0);
+    assert_eq!(s.states(), "1-01:decomposed:1 1-01a:landed:1 1-01b:landed:2");
+
+    let edited = "<files>api/a, ui/z</files><verify>test -f ui/z</verify>";
+    s.task("1-01", edited, "touch other")
+        .script("1-01a", "echo a >> api/a")
+        .script("1-01b", "touch ui/z");
+    s.forge("run --retry-budget 0").exits(0).says(&["edited after it was split"]);
+    assert!(s.exists("ui/z"));
+    holds(&s.read(".planning/phases/1/PLAN-1-01b.md"), &["test -f ui/z"]);
+    s.forge("run").exits(0).says(&["nothing left to run"]);
+}

@@ -56,6 +56,7 @@ fn without_a_journal_a_trailer_or_a_summary_says_what_is_done() {
     assert_eq!(s.calls(), ["1-03 implement 1"]);
     holds(&s.written("SUMMARY-1-03"), &["status: landed", "Half way."]);
 
+    assert_eq!(s.states(), "1-01:landed:0 1-02:landed:0 1-03:landed:1");
     s.sh("git clone -q . ../clone; git -C ../clone config user.name T; git -C ../clone config user.email t@example.com");
     s.forge("-C ../clone run").exits(0).says(&["nothing left to run"]);
 }
@@ -121,4 +122,44 @@ fn other_tools_lines_in_the_audit_log_are_kept() {
         .forge("run")
         .exits(0);
     assert_eq!((s.events("theirs").len(), s.events("auto_mode_started").len()), (1, 1));
+}
+
+#[test]
+fn work_that_the_checkout_no_longer_has_is_not_done_unless_it_was_squashed() {
+    for tracked in [true, false] {
+        let s = Scratch::new();
+        s.write(".gitignore", if tracked { "" } else { ".planning\n" });
+        s.simple("1-01", "a", "").simple("1-02", "a", "01").commit().sh("git switch -qc trial");
+        s.forge("run").exits(0);
+        s.sh(
+            "git switch -qc squashed main; git merge -q --squash trial; git commit -qm 'All of it'",
+        );
+        assert_eq!(s.states(), "1-01:landed:1 1-02:landed:1");
+
+        s.sh("git switch -q main");
+        assert_eq!(s.states(), "1-01:pending:1 1-02:pending:1");
+        s.simple("2-01", "b", "1-02").forge("run 2").exits(1).says(&["1-02, which is not done"]);
+        s.forge("run").exits(0);
+        assert_eq!(s.read("a"), "1-01\n1-02\n");
+    }
+}
+
+#[test]
+fn a_new_plan_with_an_old_id_is_not_taken_for_done() {
+    let s = Scratch::new();
+    s.simple("1-01", "a", "").commit().forge("run").exits(0);
+    s.sh("rm .planning/phases/1/PLAN-1-01.md");
+    s.simple("1-02", "b", "").forge("run").exits(0);
+    s.simple("1-01", "c", "").forge("run").exits(0);
+    assert!(s.exists("c"));
+}
+
+#[test]
+fn an_undelivered_branch_with_no_journal_has_its_verifies_run_before_delivery() {
+    let s = Scratch::new();
+    s.simple("1-01", "a", "").simple("1-02", "b", "").commit();
+    s.sh("git switch -qc forge/1; touch a; git add a; git commit -qm a -m 'Forge-Task: 1-01'
+        git mv a b; git commit -qm b -m 'Forge-Task: 1-02'; git switch -q main");
+    s.forge("run").exits(3).says(&["the verify of 1-01 no longer passes"]);
+    assert_eq!(s.landed("main"), "");
 }

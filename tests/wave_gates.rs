@@ -80,3 +80,25 @@ fn a_failure_that_no_task_caused_stops_the_run_and_delivers_nothing() {
     s.forge("run").exits(0);
     assert_eq!((s.landed("main").as_str(), s.calls().len()), ("1-01", 1));
 }
+
+#[test]
+fn a_failure_that_does_not_repeat_is_reported_and_blamed_on_nobody() {
+    let s = Scratch::new();
+    let flaky = "<verify>echo x >> $SCRATCH/runs; test $(wc -l < $SCRATCH/runs) != 2</verify>";
+    s.task("1-01", flaky, "touch a").simple("1-02", "b", "").commit();
+    s.forge("run -j 1 --retry-budget 0").exits(0).says(&["a check is flaky"]);
+    assert_eq!(s.landed("main"), "1-01 1-02");
+}
+
+#[test]
+fn an_unchanged_task_also_faces_the_fresh_worktree() {
+    let s = Scratch::new();
+    let script = "[ $FORGE_ATTEMPT != 1 ] || echo 'touch out; exit 1' > build.sh";
+    s.write(".gitignore", "out\n").task(
+        "1-01",
+        "<verify>if [ -f build.sh ]; then bash build.sh; fi; test -f out</verify>",
+        script,
+    );
+    s.commit().forge("run").exits(0);
+    assert_eq!(s.states(), "1-01:pruned:2");
+}

@@ -114,3 +114,16 @@ fn paths_with_spaces_and_shell_characters_stay_text() {
     s.task("1-01", &plan, "touch a").commit().forge("run").exits(0);
     assert_eq!((s.landed("main").as_str(), s.sh("find .. -name oops").as_str()), ("1-01", ""));
 }
+
+#[test]
+fn a_failed_tree_that_damages_what_is_installed_harms_no_other_task() {
+    let s = Scratch::new();
+    s.write(".gitignore", "deps\n")
+        .settings("worktree.setup = 'touch deps'\nverify.command = 'cat deps'");
+    s.task("1-01", "<verify>rm deps; false</verify>", "touch a").simple("1-02", "b", "");
+    s.commit().forge("run -j 1 --retry-budget 0").exits(0);
+    assert_eq!(s.states(), "1-01:pruned:1 1-02:landed:1");
+
+    s.sh("rm ../home/.local/state/forge/worktrees/*/check/deps");
+    s.forge("doctor").exits(0).says(&["the check passes"]);
+}

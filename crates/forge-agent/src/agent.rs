@@ -136,11 +136,8 @@ impl Agent {
             transcript.usage = written.usage;
         }
         if transcript.trouble.is_none() && !exit.is_success() {
-            let message = format!(
-                "{} {exit}\n{}",
-                self.program(),
-                read_output(&file(files::ERRORS), TEXT_LIMIT)?
-            );
+            let message =
+                format!("the agent {exit}\n{}", read_output(&file(files::ERRORS), TEXT_LIMIT)?);
             let message = message.trim_end().to_owned();
             transcript.trouble = Some(match (self.kind, exit) {
                 (Kind::Command, Exit::Code(TRY_LATER)) => {

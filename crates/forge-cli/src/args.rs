@@ -71,7 +71,7 @@ pub(crate) enum Command {
     },
     /// Remove Forge's worktrees and delivered run branches
     Clean {
-        /// Also remove trees from `forge take` whose task is not done
+        /// Also remove trees from `forge take` whose edits have not landed
         #[arg(long)]
         force: bool,
     },

@@ -59,6 +59,19 @@ impl Console {
         let _ = writeln!(anstream::stderr(), "{text}");
     }
 
+    /// Reports why a command has no result. With `--json`, that is its result.
+    pub(crate) fn refusal(self, errors: &[Diagnostic]) {
+        #[derive(Serialize)]
+        struct Refusal<'a> {
+            ok: bool,
+            errors: &'a [Diagnostic],
+        }
+        self.diagnostics(errors);
+        if self.json {
+            let _ = self.print_json(&Refusal { ok: false, errors });
+        }
+    }
+
     pub(crate) fn diagnostics(self, diagnostics: &[Diagnostic]) {
         diagnostics.iter().for_each(|diagnostic| self.note(render(diagnostic)));
     }

@@ -22,7 +22,7 @@ fn main() -> ExitCode {
     let exit =
         Context::new(cli.directory, console).and_then(|context| dispatch(&context, cli.command));
     exit.unwrap_or_else(|failed| {
-        console.diagnostics(&failed.diagnostics);
+        console.refusal(&failed.diagnostics);
         failed.exit
     })
     .into()

@@ -47,7 +47,7 @@ fn run_line(event: &RunEvent) -> Option<Line> {
         RunEvent::BranchRewound { requeued, reason, .. } => {
             (YELLOW, "rewound", format!("{} taken off the run branch: {reason}", list(requeued)))
         }
-        RunEvent::WaveGatesPassed { commit, fresh } => (
+        RunEvent::WaveGatesPassed { commit, fresh, commands: 1.. } => (
             GREEN,
             "gates",
             format!(
@@ -75,6 +75,9 @@ fn task_line(event: &TaskEvent, task: &forge_journal::Task) -> Option<Line> {
         TaskEvent::Reopened { why: Reopening::NewTry } => {
             (YELLOW, "reopened", "it was escalated, and gets a new try".to_owned())
         }
+        TaskEvent::Reopened { why: Reopening::WorkMissing } => {
+            (YELLOW, "reopened", "this branch does not have its work".to_owned())
+        }
         TaskEvent::AttemptStarted { attempt: 1, .. } => (DIM, "started", task.info.name.clone()),
         TaskEvent::AttemptStarted { attempt, .. } => {
             (DIM, "started", format!("{} (attempt {attempt})", task.info.name))
@@ -93,11 +96,9 @@ fn task_line(event: &TaskEvent, task: &forge_journal::Task) -> Option<Line> {
         TaskEvent::Unchanged { .. } if task.fixed_by_person => {
             (GREEN, "resolved", "its checks pass on your commits".to_owned())
         }
-        TaskEvent::Unchanged { .. } => (
-            YELLOW,
-            "unchanged",
-            "the agent changed nothing, and the verify already passes".to_owned(),
-        ),
+        TaskEvent::Unchanged { .. } => {
+            (YELLOW, "unchanged", "it adds nothing, and its checks pass".to_owned())
+        }
         TaskEvent::VerifyObsolete { command, by } => (
             YELLOW,
             "obsolete",

@@ -50,7 +50,7 @@ pub(crate) struct Baseline {
 impl Site {
     /// The project check, if there is one that counts and one of `trees` has what it needs.
     pub(crate) fn project_check(&self, trees: &[&ObjectId]) -> Result<Option<&Script>> {
-        let check = self.options.check.as_ref().filter(|check| check.flaw().is_none());
+        let check = self.options.check_that_counts();
         if self.baseline.check_awaits.is_empty() {
             return Ok(check);
         }
@@ -107,11 +107,19 @@ pub(crate) fn measure(site: &mut Site, phase: &Phase, head: &ObjectId) -> Result
     find_awaited(site, phase, head)?;
     let log = Log(site.store.base_log());
     let _ = std::fs::remove_file(&log.0);
-    let (check, edits) = run(site, head, &log)?;
-    let fails = matches!(check, BaseCheck::Fails { .. }).then(|| {
-        Diagnostic::warning("the project check already fails on your commit, so only new failures count, which is weaker evidence")
-            .hint(format!("its output is in {}", log.0.display()))
-    });
+    let bench = Bench::open(site, &Slot::Check, head)?;
+    let is_reused = bench.is_reused;
+    let mut measured = run(site, bench, head, &log);
+    // A failure may come from what an earlier run left in the worktree, and not from the commit.
+    if is_reused && matches!(measured, Ok((BaseCheck::Fails { .. }, _)) | Err(Error::Refused(_))) {
+        site.pool.discard(&site.repo, &Slot::Check)?;
+        measured = run(site, Bench::open(site, &Slot::Check, head)?, head, &log);
+    }
+    let (check, edits) = measured?;
+    let fails = match &check {
+        BaseCheck::Fails { failures } => Some(already_fails(site, failures, &log)),
+        _ => None,
+    };
     let edited = (!edits.is_empty()).then(|| {
         Diagnostic::warning(format!(
             "the project check edits tracked files: {}",
@@ -123,7 +131,28 @@ pub(crate) fn measure(site: &mut Site, phase: &Phase, head: &ObjectId) -> Result
     Ok(fails.into_iter().chain(edited).collect())
 }
 
-fn run(site: &Site, head: &ObjectId, log: &Log) -> Result<(BaseCheck, Vec<PathBuf>)> {
+fn already_fails(site: &Site, failures: &KnownFailures, log: &Log) -> Diagnostic {
+    let message = if failures.is_telling() {
+        "the project check already fails on your commit, so only new failures count, which is weaker evidence"
+    } else {
+        "the project check already fails on your commit before it tests anything, so a task with no verify of its own must make it pass"
+    };
+    let command = site.options.check.as_ref().map_or("", Script::as_str);
+    let stops_early = command.contains("cargo test") && !command.contains("--no-fail-fast");
+    let advice = if stops_early {
+        "; add --no-fail-fast, or cargo skips the tests after the first that fail"
+    } else {
+        ""
+    };
+    Diagnostic::warning(message).hint(format!("its output is in {}{advice}", log.0.display()))
+}
+
+fn run(
+    site: &Site,
+    mut bench: Bench,
+    head: &ObjectId,
+    log: &Log,
+) -> Result<(BaseCheck, Vec<PathBuf>)> {
     let refuse = |failure: Failure, hint: &str| {
         let message = format!(
             "in a clean worktree of your commit, {}\n{}",
@@ -132,7 +161,6 @@ fn run(site: &Site, head: &ObjectId, log: &Log) -> Result<(BaseCheck, Vec<PathBu
         );
         Error::from(Diagnostic::error(message.trim_end()).hint(hint))
     };
-    let mut bench = Bench::open(site, &Slot::Check, head)?;
     let hint = "fix `setup` (or set `submodules = false`) under [worktree] in forge.toml; ignored files that it needs go in .worktreeinclude";
     verdict(bench.furnish(head, head, log))?.map_err(|failure| refuse(failure, hint))?;
     let Some(check) = site.project_check(&[head])? else {

@@ -1,5 +1,6 @@
 //! A worktree made ready for work: at the right tree, set up, with the user's ignored files.
 
+mod build_output;
 mod checks;
 mod copy;
 mod pool;
@@ -31,6 +32,8 @@ pub(crate) struct Bench<'a> {
     notes: Notes,
     /// The HEAD and tree that the files are known to match, if nothing has run since.
     clean_at: Option<(ObjectId, ObjectId)>,
+    /// Whether an earlier run or task has used it.
+    pub is_reused: bool,
     _lease: Option<pool::Lease<'a>>,
 }
 
@@ -59,6 +62,11 @@ pub(crate) fn checkout_served_by(repo: &Repo) -> Option<PathBuf> {
     Notes::of(&Worktree::find(repo, repo.root())?).map(|notes| notes.checkout)
 }
 
+/// Whether Forge made the worktree.
+pub(crate) fn is_ours(worktree: &Worktree) -> bool {
+    Notes::of(worktree).is_some()
+}
+
 /// Whether the worktree is Forge's and holds no person's work.
 pub(crate) fn is_disposable(worktree: &Worktree) -> bool {
     Notes::of(worktree).is_some_and(|notes| !notes.persons)
@@ -71,13 +79,7 @@ impl<'a> Bench<'a> {
             site.pool.discard(&site.repo, slot)?;
         }
         let worktree = Worktree::open(&site.repo, &path, commit)?;
-        let mut bench = Self {
-            site,
-            notes: Notes::of(&worktree).unwrap_or_default(),
-            worktree,
-            clean_at: None,
-            _lease: lease,
-        };
+        let mut bench = Self::on(site, worktree, lease);
         if bench.notes.checkout != site.repo.root() {
             (bench.notes.checkout, bench.notes.persons) =
                 (site.repo.root().to_owned(), matches!(slot, Slot::Person(_)));
@@ -90,13 +92,13 @@ impl<'a> Bench<'a> {
     pub(crate) fn reopen(site: &'a Site, path: &Path) -> Result<Self> {
         let worktree = Worktree::find(&site.repo, path)
             .ok_or_else(|| Error::file(path)(std::io::ErrorKind::NotFound.into()))?;
-        Ok(Self {
-            site,
-            notes: Notes::of(&worktree).unwrap_or_default(),
-            worktree,
-            clean_at: None,
-            _lease: None,
-        })
+        Ok(Self::on(site, worktree, None))
+    }
+
+    fn on(site: &'a Site, worktree: Worktree, lease: Option<pool::Lease<'a>>) -> Self {
+        let notes = Notes::of(&worktree);
+        let (is_reused, notes) = (notes.is_some(), notes.unwrap_or_default());
+        Self { site, worktree, notes, clean_at: None, is_reused, _lease: lease }
     }
 
     pub(crate) fn is_persons(&self) -> bool {
@@ -132,7 +134,7 @@ impl<'a> Bench<'a> {
         };
         let mut changes = self.worktree.changes()?;
         changes.retain(|change| change.is_tracked() || !is_furniture(&change.path));
-        Ok(changes)
+        build_output::fold(&self.worktree, changes, is_wanted)
     }
 
     /// Notes that something other than setup may have changed what is installed here.

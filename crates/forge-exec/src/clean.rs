@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use forge_git::{Branch, Worktree};
 use serde::Serialize;
 
-use crate::{Options, Project, Result, site};
+use crate::{Project, Result, bench};
 
 /// What [`Project::clean`] removed, and what it left.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -23,13 +23,12 @@ impl Project {
     /// Removes Forge's worktrees, and the run branches that the user's branch already holds.
     ///
     /// The journal, the logs, the pinned trees and undelivered branches stay. So does a tree from
-    /// [`take`](Self::take) whose task is not done, unless `force` is set.
-    pub fn clean(mut self, options: &Options, force: bool) -> Result<Cleaned> {
+    /// [`take`](Self::take) whose edits have not landed, unless `force` is set.
+    pub fn clean(mut self, force: bool) -> Result<Cleaned> {
         let _recorder = self.lock()?;
         let mut cleaned = Cleaned::default();
-        let folder = site::worktree_folder(&self.repo, options)?;
         let tasks = || self.ledger.phases().flat_map(|state| state.tasks.values());
-        for worktree in Worktree::all_below(&self.repo, &folder) {
+        for worktree in Worktree::all(&self.repo).into_iter().filter(bench::is_ours) {
             let path = worktree.path().to_owned();
             if !force
                 && tasks().any(|task| task.taken.as_ref().is_some_and(|taken| taken.path == path))
@@ -37,11 +36,11 @@ impl Project {
                 cleaned.kept.push(path);
             } else {
                 worktree.remove()?;
+                // This fails, as it should, while the folder holds anything.
+                let _ = path.parent().map(std::fs::remove_dir);
                 cleaned.worktrees.push(path);
             }
         }
-        // This fails, as it should, while the folder holds anything.
-        let _ = std::fs::remove_dir(&folder);
         cleaned.worktrees.sort();
 
         let head = self.head()?;

@@ -12,7 +12,7 @@ mod simulation;
 use std::collections::{BTreeSet, HashMap};
 
 use forge_core::{Catalog, Dag, DagError, Diagnostic, ObjectId, TaskId, Usage};
-use forge_journal::{Event, Outcome, PhaseState, RunEvent, Stage, TaskEvent};
+use forge_journal::{Event, Outcome, PhaseState, RunBranch, RunEvent, Stage, TaskEvent};
 
 use crate::order::{Answer, Job, Order};
 use crate::project::add_halves;
@@ -30,6 +30,8 @@ pub(crate) struct Coordinator {
     halt: Halt,
     errors: Vec<Diagnostic>,
     delivery: Delivery,
+    /// Whether the last look at the repository has been ordered.
+    inspected: bool,
     outputs: Vec<Output>,
 }
 
@@ -92,6 +94,7 @@ impl Coordinator {
             started: BTreeSet::new(),
             errors: Vec::new(),
             delivery: Delivery::NotStarted,
+            inspected: false,
             outputs: Vec::new(),
         };
         coordinator.narrow();
@@ -104,11 +107,22 @@ impl Coordinator {
             Input::Interrupt => self.halt = Halt::Interrupted,
             Input::Answer(job, answer) => self.take_answer(&job, answer),
         }
-        if self.halt < Halt::Delivery {
+        if self.halt < Halt::Delivery && !self.inspected {
             self.advance();
         }
         if self.jobs.is_empty() && !self.has_stopped() {
-            self.stop();
+            // With a move pending, the next run finds out where the ref is as it makes that move.
+            let branch = self.state.branch.as_ref().filter(|_| self.state.pending_move().is_none());
+            match branch
+                .and_then(RunBranch::staying_put)
+                .filter(|_| !self.inspected && !self.started.is_empty())
+            {
+                Some(staying_put) => {
+                    self.inspected = true;
+                    self.dispatch(Order::Inspect(staying_put));
+                }
+                None => self.stop(),
+            }
         }
         std::mem::take(&mut self.outputs)
     }
@@ -196,7 +210,7 @@ impl Coordinator {
         }
         match &self.delivery {
             Delivery::Summarized => self.delivery_order().map(Order::Deliver),
-            gated if *gated == Delivery::Gated(branch.tip.clone()) || branch.tip == branch.base => {
+            gated if *gated == Delivery::Gated(branch.tip.clone()) || !branch.holds_work() => {
                 self.delivery = Delivery::Summarized;
                 self.delivery_order().map(Order::Summarize)
             }
@@ -235,10 +249,12 @@ impl Coordinator {
                 add_halves(&mut self.catalog, &id, &plans);
                 self.replan();
             }
-            Event::Task(_, TaskEvent::Pruned(_)) | Event::Run(RunEvent::BranchRewound { .. }) => {
-                self.narrow()
+            Event::Task(_, TaskEvent::Pruned(_)) => self.narrow(),
+            Event::Run(RunEvent::BranchRewound { .. }) => {
+                self.delivery = Delivery::NotStarted;
+                self.narrow();
             }
-            Event::Run(RunEvent::WaveGatesPassed { commit, fresh: true }) => {
+            Event::Run(RunEvent::WaveGatesPassed { commit, fresh: true, .. }) => {
                 self.delivery = Delivery::Gated(commit)
             }
             _ => {}

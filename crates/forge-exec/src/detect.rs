@@ -25,7 +25,7 @@ impl Detected {
     pub fn in_checkout(root: &Path) -> Self {
         let has = |name: &str| root.join(name).exists();
         let plain = [
-            ("Cargo.toml", "cargo test", None),
+            ("Cargo.toml", "cargo test --no-fail-fast", None),
             ("go.mod", "go test ./...", None),
             ("pom.xml", "mvn -q test", None),
             ("gradlew", "./gradlew test", None),
@@ -59,8 +59,21 @@ impl Detected {
                 .into_iter()
                 .filter(|kind| find_program(kind.name(), root).is_some())
                 .collect(),
-            check: joined(stacks.iter().map(|(check, _)| check.as_str()).collect()),
+            check: all_of(&stacks),
             setup: joined(stacks.iter().filter_map(|(_, setup)| *setup).collect()),
+        }
+    }
+}
+
+/// Every check runs, so that one which already fails does not hide the others.
+fn all_of(stacks: &[Stack]) -> Option<String> {
+    match stacks {
+        [] => None,
+        [(only, _)] => Some(only.clone()),
+        _ => {
+            let each: String =
+                stacks.iter().map(|(check, _)| format!("{check} || failed=1; ")).collect();
+            Some(format!("failed=0; {each}exit $failed"))
         }
     }
 }

@@ -13,8 +13,9 @@ use serde::Serialize;
 
 use crate::bench::{Bench, Log, Slot};
 use crate::error::verdict;
+use crate::marks::Marks;
 use crate::project::Recorder;
-use crate::reconcile::{self, Marks};
+use crate::reconcile;
 use crate::site::Site;
 use crate::{Options, Project, Result, baseline, work};
 
@@ -67,7 +68,13 @@ impl Project {
         let log = Log(self.store.attempt_log(id, task.attempt_number(), LogFile::Setup));
         opened.setup_failure = verdict(bench.furnish(&base, &tree, &log))?.err();
         opened.path = bench.path().to_owned();
-        let taken = Taken { path: opened.path.clone(), base, tree, head };
+        let taken = Taken {
+            path: opened.path.clone(),
+            base,
+            tree,
+            conflicts: opened.conflicts.clone(),
+            head,
+        };
         recorder.record(
             id.phase(),
             Event::Task(id.clone(), TaskEvent::Taken(taken)),
@@ -76,7 +83,7 @@ impl Project {
         Ok(opened)
     }
 
-    /// Defers a task. Returns it, followed by the tasks that depend on it and are deferred with it.
+    /// Defers a task. Returns it, followed by the tasks of its phase that are deferred with it.
     pub fn skip(mut self, id: &TaskId, why: Option<&str>) -> Result<Vec<TaskId>> {
         let (mut recorder, mut state) = self.step_in(id)?;
         self.open_task(&state, id)?;
@@ -102,9 +109,8 @@ impl Project {
     fn step_in(&mut self, id: &TaskId) -> Result<(Recorder, PhaseState)> {
         let mut recorder = self.lock()?;
         let mut state = self.recorded_state(id.phase());
-        if state.pending_move().is_some() {
-            let fault =
-                Diagnostic::error("the last run stopped in the middle of moving its branch");
+        if state.pending_move().is_some_and(|pending| pending.task.is_some()) {
+            let fault = Diagnostic::error("the last run stopped in the middle of a landing");
             return Err(fault
                 .hint(format!("`forge run {}` finishes that first", id.phase()))
                 .into());
@@ -154,27 +160,64 @@ pub(crate) fn submit_fix(
     plan: &Plan,
     head: &ObjectId,
 ) -> Result<Event> {
+    let task = state.tasks.get(&plan.id).ok_or_else(|| project.no_such_task(&plan.id))?;
     let tip = state.branch.as_ref().map_or(head, |branch| &branch.tip);
-    let mut candidate = Candidate { base: tip.clone(), commit: tip.clone(), ignored: Vec::new() };
-    if let Some(taken) = state
-        .tasks
-        .get(&plan.id)
-        .and_then(|task| task.taken.as_ref())
-        .filter(|taken| project.holds(taken))
+    let taken = task.taken.as_ref().filter(|taken| project.holds(taken));
+    let tree = match taken {
+        Some(taken) => taken_tree(site, plan, taken, head)?,
+        None => task.candidate.clone().filter(|_| task.stage == Stage::Queued),
+    };
+    // With no verify of its own, nothing but a change can show that a failed task was seen to.
+    if let Some(failed) =
+        task.candidate.as_ref().filter(|_| tree.is_none() && plan.commands().is_empty())
+        && site
+            .repo
+            .changed_paths(&failed.base, head)?
+            .iter()
+            .all(|path| path.starts_with(PLANNING_DIR))
     {
-        let mut bench = Bench::reopen(site, &taken.path)?;
-        let captured = work::capture(site, &mut bench, plan, &taken.base, "fix")?;
-        if let Some(failure) = captured.failure {
-            return Err(Diagnostic::error(failure.message)
-                .hint(format!("put that right in {}", taken.path.display()))
-                .into());
-        }
-        let is_untouched = site.repo.tree_of(&captured.candidate.commit)? == taken.tree;
-        let is_code =
-            |path: &PathBuf| !path.starts_with(PLANNING_DIR) && !path.ends_with("forge.toml");
-        if !(is_untouched && site.repo.changed_paths(&taken.head, head)?.iter().any(is_code)) {
-            candidate = captured.candidate;
+        let fault = Diagnostic::error(format!("nothing has changed since {} failed", plan.id));
+        return Err(fault
+            .hint(format!("`forge take {}` opens its tree; or commit a fix of your own", plan.id))
+            .into());
+    }
+    let candidate = tree.unwrap_or_else(|| Candidate {
+        base: tip.clone(),
+        commit: tip.clone(),
+        ignored: Vec::new(),
+    });
+    Ok(Event::Task(plan.id.clone(), TaskEvent::FixSubmitted { candidate }))
+}
+
+/// The taken tree, unless the person left it alone and committed their own version of its files.
+fn taken_tree(
+    site: &Site,
+    plan: &Plan,
+    taken: &Taken,
+    head: &ObjectId,
+) -> Result<Option<Candidate>> {
+    let refuse = |message| {
+        Diagnostic::error(message).hint(format!("put that right in {}", taken.path.display()))
+    };
+    let captured =
+        work::capture(site, &mut Bench::reopen(site, &taken.path)?, plan, &taken.base, "fix")?;
+    if let Some(failure) = captured.failure {
+        return Err(refuse(failure.message).into());
+    }
+    let tree = site.repo.tree_of(&captured.candidate.commit)?;
+    let (in_tree, committed) =
+        (site.repo.changed_paths(&taken.base, &tree)?, site.repo.changed_paths(&taken.head, head)?);
+    let is_the_tasks = |path: &PathBuf| {
+        in_tree.contains(path) || plan.files.iter().any(|file| file.covers(&path.to_string_lossy()))
+    };
+    if tree == taken.tree && (in_tree.is_empty() || committed.iter().any(is_the_tasks)) {
+        return Ok(None);
+    }
+    for path in &taken.conflicts {
+        let content = site.repo.read(&tree, path)?.unwrap_or_default();
+        if content.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"<<<<<<< ")) {
+            return Err(refuse(format!("{} still holds conflict markers", path.display())).into());
         }
     }
-    Ok(Event::Task(plan.id.clone(), TaskEvent::FixSubmitted { candidate }))
+    Ok(Some(captured.candidate))
 }

@@ -28,6 +28,7 @@ mod error;
 mod history;
 mod intervene;
 mod manifest;
+mod marks;
 mod options;
 mod order;
 mod preflight;

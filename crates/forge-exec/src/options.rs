@@ -66,6 +66,11 @@ pub struct Request {
 }
 
 impl Options {
+    /// The project check, unless it cannot fail or never exits.
+    pub(crate) fn check_that_counts(&self) -> Option<&Script> {
+        self.check.as_ref().filter(|check| check.flaw().is_none())
+    }
+
     /// The defaults, with no agent and no project check.
     pub fn new(worktrees: PathBuf) -> Self {
         Self {

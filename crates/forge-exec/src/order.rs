@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use forge_core::{Check, Decision, Diagnostic, Failure, ObjectId, Plan, Script, TaskId};
-use forge_journal::{Candidate, Event, Move, Task};
+use forge_core::{
+    Check, Decision, Diagnostic, Failure, FailureKind, ObjectId, Plan, Script, TaskId,
+};
+use forge_journal::{Candidate, Event, Move, Rewind, RunBranch, Task};
 
 #[derive(Debug)]
 pub(crate) enum Order {
@@ -18,6 +20,8 @@ pub(crate) enum Order {
     /// Commit the summaries and split plans that are owed.
     Summarize(DeliveryOrder),
     Deliver(DeliveryOrder),
+    /// Before stopping: undo and report what agents did to the repository that they share.
+    Inspect(Move),
 }
 
 /// What an order occupies while it is carried out.
@@ -72,21 +76,21 @@ pub(crate) struct CheckOrder {
 
 #[derive(Debug)]
 pub(crate) struct GatesOrder {
-    pub tip: ObjectId,
+    pub branch: RunBranch,
     pub fresh: bool,
     /// The floor, then each landing above it.
     pub points: Vec<Point>,
     pub verifies: Vec<Rerun>,
-    /// The user's commit and every undelivered task, if the floor is a merge that can be undone.
-    pub replay: Option<(ObjectId, Vec<TaskId>)>,
+    /// The way back to the base, if the floor is a merge that can be undone.
+    pub undo_merge: Option<Rewind>,
 }
 
 /// A commit that the wave gates can blame.
 #[derive(Debug)]
 pub(crate) struct Point {
     pub commit: ObjectId,
-    /// The task that landed here, and the tip before it. The floor has none.
-    pub landing: Option<(TaskId, ObjectId)>,
+    /// The task that landed here. The floor has none.
+    pub task: Option<TaskId>,
     pub last_check: Option<Check>,
 }
 
@@ -98,6 +102,8 @@ pub(crate) struct Rerun {
     pub since: usize,
     /// The tasks that may make the command obsolete.
     pub dependents: BTreeSet<TaskId>,
+    /// One of them that lies beneath the floor, where no commit can be told from the next.
+    pub successor: Option<TaskId>,
 }
 
 /// One verify command of a plan.
@@ -121,6 +127,15 @@ pub(crate) struct Summarized {
     pub id: TaskId,
     pub path: PathBuf,
     pub task: Option<Task>,
+}
+
+impl Duty {
+    /// The failure of this command, as the fault of the task that broke it.
+    pub(crate) fn broken(&self, failure: Failure) -> Failure {
+        let message =
+            format!("the verify of {} no longer passes: {}", self.plan.id, failure.message);
+        Failure { kind: FailureKind::BrokeOtherTask, message, ..failure }
+    }
 }
 
 impl Order {

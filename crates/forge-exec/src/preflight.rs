@@ -1,18 +1,20 @@
 //! Everything that can be found wrong before a process is started or a file is written.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use forge_agent::{Kind, find_program};
 use forge_core::text::list;
-use forge_core::{Diagnostic, PLANNING_DIR, Phase, PhaseId, TaskId, Verify};
+use forge_core::{Diagnostic, PLANNING_DIR, Phase, PhaseId, Plan, TaskId, Verify};
 use forge_git::MINIMUM_VERSION;
-use forge_journal::{Done, PhaseState, RunLock, Stage};
+use forge_journal::{PhaseState, RunLock, Stage};
 use forge_repair::{History, decide_before_start};
 use serde::Serialize;
 
+use crate::manifest::is_lockfile;
+use crate::marks::Marks;
 use crate::prompt::Library;
-use crate::reconcile::{self, Marks};
+use crate::reconcile;
 use crate::{Error, Options, Project, Request, Result, intervene, sync};
 
 /// What a run would do, now that nothing stands in its way.
@@ -87,7 +89,6 @@ pub(crate) fn inspect(
     let open = || phase.tasks().filter(|plan| is_open(&plan.id));
 
     let mut context_tokens = HashMap::new();
-    faults.extend(missing_work(project, &state, &marks)?);
     if !finished {
         let concerns_open_plan = |fault: &Diagnostic| {
             let file = fault.location.as_ref().map(|location| &location.file);
@@ -98,9 +99,14 @@ pub(crate) fn inspect(
         };
         faults.extend(plan_faults.into_iter().filter(concerns_open_plan));
         faults.extend(checkout(project)?);
-        faults.extend(sync::obstacle(project, &state)?);
+        faults.extend(sync::obstacle(project, phase.id())?);
         faults.extend(unmet_dependencies(project, phase, &marks, &is_open));
-        faults.extend(edited_after_split(project, phase));
+        faults.extend(likely_trouble(
+            project,
+            options,
+            &open().map(|plan| &**plan).collect::<Vec<_>>(),
+        )?);
+        faults.extend(flawed_check(options));
         faults.extend(evidence(options, open().map(|plan| &**plan)));
         match &request.resolve {
             Some(id) => faults.extend(unresolvable(&state, id)),
@@ -181,14 +187,18 @@ fn checkout(project: &Project) -> Result<Vec<Diagnostic>> {
         ))
         .hint("if no git process is running, remove it")
     });
-    Ok(dirty.into_iter().chain(locked).collect())
+    let busy = project.repo.unfinished_operation().map(|operation| {
+        Diagnostic::error(format!("the checkout is in the middle of a {operation}"))
+            .hint("finish it or abort it; `git status` says how")
+    });
+    Ok(dirty.into_iter().chain(busy).chain(locked).collect())
 }
 
 fn agent(options: &Options, root: &Path) -> Option<Diagnostic> {
     let Some(agent) = &options.agent else {
         return Some(
             Diagnostic::error("no agent is set")
-                .hint("run `forge init`, or set `kind` under [agent] in forge.toml"),
+                .hint("set `kind` under [agent] in forge.toml; `forge init` writes that file if there is none"),
         );
     };
     if agent.kind == Kind::Command && agent.command.is_empty() {
@@ -204,20 +214,25 @@ fn agent(options: &Options, root: &Path) -> Option<Diagnostic> {
     })
 }
 
-fn evidence<'a>(
-    options: &Options,
-    plans: impl Iterator<Item = &'a forge_core::Plan>,
-) -> Option<Diagnostic> {
-    if let Some(check) = &options.check {
-        let message = format!("the project check {}, so it is no evidence: {check}", check.flaw()?);
-        return Some(Diagnostic::warning(message).hint(
-            "set `command` under [verify] to one that ends, and fails when the project is broken",
-        ));
+fn flawed_check(options: &Options) -> Option<Diagnostic> {
+    let check = options.check.as_ref()?;
+    let fault = Diagnostic::warning(format!(
+        "the project check {}, so it is no evidence: {check}",
+        check.flaw()?
+    ));
+    Some(fault.hint(
+        "set `command` under [verify] to one that ends, and fails when the project is broken",
+    ))
+}
+
+fn evidence<'a>(options: &Options, plans: impl Iterator<Item = &'a Plan>) -> Option<Diagnostic> {
+    if options.check_that_counts().is_some() {
+        return None;
     }
     let bare: Vec<_> = plans.filter(|plan| plan.commands().is_empty()).collect();
     let first = bare.first()?;
     let message = format!(
-        "nothing can check {}: there is no project check, and no verify command that counts",
+        "nothing can check {}: there is neither a project check nor a verify command that counts",
         list(bare.iter().map(|plan| &plan.id))
     );
     if options.allow_unverified {
@@ -271,54 +286,35 @@ fn unmet_dependencies(
     faults
 }
 
-fn edited_after_split(project: &Project, phase: &Phase) -> Vec<Diagnostic> {
-    let tasks = project.ledger.phase(phase.id()).into_iter().flat_map(|state| state.tasks.values());
-    let edited = tasks.filter_map(|task| {
-        let plan = project
-            .catalog
-            .plan(&task.info.id)
-            .filter(|plan| phase.halves(&plan.id).next().is_some())?;
-        (plan.fingerprint() != task.info.fingerprint).then(|| {
-            Diagnostic::warning(format!(
-                "plan {} was edited, but its halves run in its place",
-                plan.id
-            ))
-            .at(&plan.location.file, plan.location.line)
-            .hint(format!(
-                "edit {}, or delete their files to run it whole",
-                list(phase.halves(&plan.id))
-            ))
-        })
-    });
-    edited.collect()
-}
-
-/// Work that was delivered and that the checkout no longer has, as after a reset.
-fn missing_work(
+/// What will probably go wrong only after the agents have been paid.
+fn likely_trouble(
     project: &Project,
-    state: &PhaseState,
-    marks: &Marks,
-) -> Result<Option<Diagnostic>> {
-    let Some(head) = project.repo.head()? else { return Ok(None) };
-    let mut missing = Vec::new();
-    for (id, task) in
-        state.tasks.iter().filter(|(id, task)| !task.owes_files && !marks.has_trailer(id))
-    {
-        if let Stage::Done(Done::Landed(commit, _)) = &task.stage
-            && !project.repo.is_ancestor(commit, &head).unwrap_or(false)
-        {
-            missing.push(id);
-        }
-    }
-    Ok(missing.first().map(|first| {
-        Diagnostic::warning(format!(
-            "the journal has {} as done, but this branch lacks the commits",
-            list(&missing)
-        ))
-        .hint(format!(
-            "that is fine after a squash; otherwise `forge run --redo {first}` does the work again"
-        ))
-    }))
+    options: &Options,
+    plans: &[&Plan],
+) -> Result<Vec<Diagnostic>> {
+    let planned = || plans.iter().flat_map(|plan| &plan.files).filter(|file| !file.is_glob());
+    let new_files = project.repo.new_files()?;
+    let is_in_the_way = |path: &&PathBuf| {
+        is_lockfile(path) || planned().any(|file| Path::new(file.as_str()) == *path)
+    };
+    let in_the_way = list(
+        new_files
+            .iter()
+            .filter(|path| !path.starts_with(PLANNING_DIR))
+            .filter(is_in_the_way)
+            .take(5)
+            .map(|path| path.display()),
+    );
+    let in_the_way = (!in_the_way.is_empty()).then(|| {
+        Diagnostic::warning(format!("tasks cannot see these untracked files, and work that creates them cannot be delivered: {in_the_way}"))
+            .hint("commit or remove them")
+    });
+    let has_packages = planned().any(|file| file.as_str().ends_with("package.json"));
+    let no_setup = (has_packages && options.setup.is_none()).then(|| {
+        Diagnostic::warning("a plan writes package.json, and nothing installs its dependencies where the checks run")
+            .hint("set `setup = \"npm install\"` under [worktree] in forge.toml")
+    });
+    Ok(in_the_way.into_iter().chain(no_setup).collect())
 }
 
 fn unresolvable(state: &PhaseState, id: &TaskId) -> Option<Diagnostic> {

@@ -9,7 +9,8 @@ use forge_journal::{
     Event, Journal, Ledger, PhaseState, Record, RunLock, SplitPlan, Status, Store, views,
 };
 
-use crate::reconcile::{self, Marks};
+use crate::marks::Marks;
+use crate::reconcile;
 use crate::{Error, Result, bench};
 
 /// A checkout, its plans, and what earlier runs did with them.
@@ -180,21 +181,15 @@ impl Recorder {
 
 fn catalog(repo: &Repo, ledger: &Ledger) -> Catalog {
     let mut catalog = Catalog::load(repo.root());
-    for task in
-        ledger.phases().flat_map(|state| state.tasks.values()).filter(|task| !task.split.is_empty())
-    {
-        // A split is of the plan as it was. Once that is edited, only halves on disk still count.
-        if catalog
-            .plan(&task.info.id)
-            .is_some_and(|plan| plan.fingerprint() == task.info.fingerprint)
-        {
-            add_halves(&mut catalog, &task.info.id, &task.split);
-        }
+    let tasks = ledger.phases().flat_map(|state| state.tasks.values());
+    // Once the halves are delivered, their files say whether the split still stands.
+    for task in tasks.filter(|task| task.owes_files) {
+        add_halves(&mut catalog, &task.info.id, &task.split);
     }
     catalog
 }
 
-/// Adds those halves of `whole` that the catalog has no file for.
+/// Adds those halves of `whole` that the catalog has no file for, unless `whole` was edited since.
 pub(crate) fn add_halves(catalog: &mut Catalog, whole: &TaskId, halves: &[SplitPlan]) {
     let roots = catalog.plan(whole).map(|plan| plan.author_roots.clone()).unwrap_or_default();
     for plan in halves.iter().flat_map(|half| Plan::parse(&half.path, &half.text, &roots).0) {

@@ -61,7 +61,7 @@ pub(crate) fn implement(
 
     let own = plan.commands().into_iter().chain(order.must_pass.iter().map(|duty| &duty.script));
     let checks: Vec<String> =
-        own.chain(&site.options.check).map(|script| fenced(script.as_str())).collect();
+        own.chain(site.options.check_that_counts()).map(|script| fenced(script.as_str())).collect();
     add(&mut prompt, "What Forge will run", &checks.join("\n\n"));
     if let Some(failure) = &order.failure {
         let patch = failed_patch.map_or_else(String::new, |path| {
@@ -86,7 +86,7 @@ pub(crate) fn split(
     checked_anyway: bool,
 ) -> String {
     let plan: &Plan = &order.plan;
-    let verify = match &site.options.check {
+    let verify = match site.options.check_that_counts() {
         Some(check) => {
             format!("It may be left out, since the project check (`{check}`) runs in any case.")
         }

@@ -3,61 +3,13 @@
 //! Each function applies its events to the state that it is given and returns them, so the same
 //! code previews a run and starts one.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
-
-use forge_core::{Catalog, ObjectId, Phase, Plan, TaskId, Usage, text};
-use forge_journal::views::summary;
+use forge_core::{Catalog, Phase, TaskId, Usage};
 use forge_journal::{
-    Adoption, Deferral, Event, PhaseState, Reopening, RunEvent, Stage, Task, TaskEvent, TaskInfo,
+    Deferral, Event, PhaseState, Reopening, RunEvent, Stage, Task, TaskEvent, TaskInfo,
 };
 
-use crate::{Project, Request, Result};
-
-/// The trailer that ties a commit to its task.
-pub(crate) const TASK_TRAILER: &str = "Forge-Task";
-
-/// What says, outside the journal, that tasks are done.
-pub(crate) struct Marks {
-    root: PathBuf,
-    trailers: HashMap<TaskId, ObjectId>,
-}
-
-impl Marks {
-    pub(crate) fn read(project: &Project) -> Result<Self> {
-        let mut marks = Self { root: project.root().to_owned(), trailers: HashMap::new() };
-        project.repo.head()?.map_or(Ok(()), |head| marks.add(project, &head, None))?;
-        Ok(marks)
-    }
-
-    /// Adds the trailers of the commits that `tip` has and `other` lacks.
-    pub(crate) fn add(
-        &mut self,
-        project: &Project,
-        tip: &ObjectId,
-        other: Option<&ObjectId>,
-    ) -> Result<()> {
-        for (commit, values) in project.repo.trailers(TASK_TRAILER, tip, other)?.into_iter().rev() {
-            self.trailers
-                .extend(values.iter().filter_map(|id| Some((id.parse().ok()?, commit.clone()))));
-        }
-        Ok(())
-    }
-
-    pub(crate) fn has_trailer(&self, id: &TaskId) -> bool {
-        self.trailers.contains_key(id)
-    }
-
-    fn adoption(&self, plan: &Plan, task: &Task) -> Option<Adoption> {
-        if let Some(commit) = self.trailers.get(&plan.id) {
-            return Some(Adoption::Trailer(commit.clone()));
-        }
-        // Once an agent has tried, the journal knows better than any summary.
-        let path = Some(plan.summary_path()).filter(|_| task.attempts.is_empty())?;
-        let summary = text::decode(&std::fs::read(self.root.join(&path)).ok()?).ok()?;
-        summary::says_done(&summary).then_some(Adoption::Summary(path))
-    }
-}
+use crate::Request;
+use crate::marks::Marks;
 
 /// Collects events, applying each as it comes.
 struct Changes<'a> {
@@ -69,6 +21,21 @@ impl Changes<'_> {
     fn push(&mut self, event: Event) {
         self.state.apply(&event);
         self.events.push(event);
+    }
+
+    /// Takes undelivered landings that no longer stand off the run branch, so that doing a task
+    /// again does not land it twice.
+    fn withdraw(&mut self, is_void: impl Fn(&Task) -> bool) {
+        let Some(branch) = &self.state.branch else { return };
+        let void = branch
+            .landings()
+            .find(|landing| self.state.tasks.get(&landing.task).is_some_and(&is_void));
+        if let Some(task) = void.map(|landing| &landing.task)
+            && let Some(rewind) = branch.rewind_past(task)
+        {
+            let reason = format!("{task} is to be done again, or its plan is gone");
+            self.push(rewind.event(reason));
+        }
     }
 
     fn for_each_task(&mut self, change: impl Fn(&Task) -> Option<TaskEvent>) -> bool {
@@ -92,12 +59,19 @@ pub(crate) fn with_plans(
     marks: &Marks,
 ) -> Vec<Event> {
     let mut changes = Changes { state, events: Vec::new() };
+    let running = |task: &Task| {
+        catalog.plan(&task.info.id).filter(|plan| phase.halves(&plan.id).next().is_none())
+    };
+    changes.withdraw(|task| {
+        running(task).is_none_or(|plan| plan.fingerprint() != task.info.fingerprint)
+    });
     changes.for_each_task(|task| {
-        let plan =
-            catalog.plan(&task.info.id).filter(|plan| phase.halves(&plan.id).next().is_none())?;
         let is_untouched = task.stage == Stage::Pending && task.attempts.is_empty();
-        (plan.fingerprint() != task.info.fingerprint && !is_untouched)
-            .then_some(TaskEvent::Reopened { why: Reopening::PlanChanged })
+        let is_edited = running(task)?.fingerprint() != task.info.fingerprint;
+        if is_edited && !is_untouched {
+            return Some(TaskEvent::Reopened { why: Reopening::PlanChanged });
+        }
+        marks.lacks(task).then_some(TaskEvent::Reopened { why: Reopening::WorkMissing })
     });
     if let Some(event) = plans_read(changes.state, catalog, phase) {
         changes.push(event);
@@ -115,9 +89,7 @@ pub(crate) fn with_plans(
 
 /// Readies the tasks for a new run: those cut off, those escalated, and those to be done again.
 pub(crate) fn for_run(state: &mut PhaseState, request: &Request) -> Vec<Event> {
-    let halves = |id| state.tasks.get(id).into_iter().flat_map(|task| task.info.halves.clone());
-    let redo: Vec<TaskId> =
-        request.redo.iter().flat_map(|id| halves(id).chain([id.clone()])).collect();
+    let redo: Vec<TaskId> = request.redo.iter().flat_map(|id| standing_for(state, id)).collect();
     let mut changes = Changes { state, events: Vec::new() };
     changes.for_each_task(|task| {
         (task.stage == Stage::Working).then(|| TaskEvent::AttemptAbandoned {
@@ -127,6 +99,7 @@ pub(crate) fn for_run(state: &mut PhaseState, request: &Request) -> Vec<Event> {
             candidate: None,
         })
     });
+    changes.withdraw(|task| redo.contains(&task.info.id));
     changes.for_each_task(|task| match task.stage {
         Stage::Decomposed => None,
         _ if redo.contains(&task.info.id) => Some(TaskEvent::Reopened { why: Reopening::Redo }),
@@ -138,6 +111,14 @@ pub(crate) fn for_run(state: &mut PhaseState, request: &Request) -> Vec<Event> {
     let mut events = changes.events;
     events.extend(unblock(state));
     events
+}
+
+/// What to redo for `id`. Of a split task that is its last half, which answers for the whole, and
+/// any half that is not done.
+fn standing_for(state: &PhaseState, id: &TaskId) -> Vec<TaskId> {
+    let halves = state.tasks.get(id).map_or(&[][..], |task| &task.info.halves);
+    let open = halves.iter().filter(|half| !state.stage(half).is_some_and(Stage::is_done));
+    open.chain(halves.last().or(Some(id))).cloned().collect()
 }
 
 /// The event that records the phase's plans, unless the state already has them as they are.

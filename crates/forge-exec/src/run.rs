@@ -6,14 +6,16 @@ use std::sync::mpsc;
 use std::thread;
 
 use forge_agent::Cancel;
-use forge_core::{Diagnostic, ObjectId};
-use forge_journal::{Event, Outcome, PhaseState, Record, RunEvent, Status};
+use forge_core::{Diagnostic, Failure};
+use forge_journal::{Event, Outcome, PhaseState, Record, RunEvent, Stage, Status};
 
 use crate::coordinator::{Coordinator, Input, Output, Policy};
+use crate::marks::Marks;
 use crate::order::{Answer, Order};
 use crate::project::Recorder;
-use crate::reconcile::{self, Marks};
+use crate::reconcile;
 use crate::site::Site;
+use crate::sync::Checkout;
 use crate::work::{self, Crew, LocalAttempts};
 use crate::{
     BaseCheck, Error, Options, Preflight, Project, Request, Result, baseline, intervene, preflight,
@@ -27,7 +29,7 @@ pub struct Run {
     preflight: Preflight,
     recorder: Recorder,
     site: Site,
-    head: ObjectId,
+    checkout: Checkout,
     base_is_checked: bool,
 }
 
@@ -43,6 +45,8 @@ pub struct Finished {
     pub errors: Vec<Diagnostic>,
     /// The escalations and the report that the run wrote, from the repository's root.
     pub files: Vec<PathBuf>,
+    /// Why the fix that the run was asked to resolve did not pass.
+    pub rejected_fix: Option<Failure>,
 }
 
 impl Run {
@@ -55,9 +59,9 @@ impl Run {
     ) -> Result<Self> {
         let recorder = project.lock()?;
         let preflight = preflight::inspect(&project, &options, &request, Vec::new())?;
-        let head = project.head()?;
+        let checkout = Checkout::of(&project)?;
         let site = Site::new(&project, options, preflight.phase.clone(), cancel)?;
-        Ok(Self { project, request, preflight, recorder, site, head, base_is_checked: false })
+        Ok(Self { project, request, preflight, recorder, site, checkout, base_is_checked: false })
     }
 
     /// What pre-flight found.
@@ -71,7 +75,7 @@ impl Run {
         let warnings = baseline::measure(
             &mut self.site,
             self.project.phase(&self.preflight.phase)?,
-            &self.head,
+            &self.checkout.commit,
         )?;
         self.base_is_checked = true;
         Ok((self.site.baseline.check.clone(), warnings))
@@ -89,6 +93,7 @@ impl Run {
                 status: Status::of(&state, false),
                 errors: Vec::new(),
                 files: Vec::new(),
+                rejected_fix: None,
             });
         }
         if !self.base_is_checked {
@@ -116,8 +121,17 @@ impl Run {
             .phase(&phase)
             .cloned()
             .unwrap_or_else(|| PhaseState::new(phase));
+        let fixed = self.request.resolve.as_ref().and_then(|id| state.tasks.get(id));
+        let rejected = fixed.filter(|task| task.fixed_by_person && task.stage != Stage::Queued);
         Ok(Finished {
-            outcome: state.outcome.unwrap_or(Outcome::Paused),
+            rejected_fix: rejected.and_then(|task| task.failure.clone()),
+            outcome: match state.outcome {
+                // Other tasks may need a person, but this run was for one.
+                Some(Outcome::Escalated) if fixed.is_some_and(|task| task.stage.is_done()) => {
+                    Outcome::Paused
+                }
+                outcome => outcome.unwrap_or(Outcome::Paused),
+            },
             status: Status::of(&state, false),
             errors: state.errors,
             files: self.recorder.written,
@@ -147,12 +161,12 @@ impl Run {
             retry_budget: site.options.retry_budget,
             base_check: site.baseline.check.to_string(),
         })];
-        events.extend(sync::events(project, &state, &self.head)?);
+        events.extend(sync::events(project, &state, &self.checkout)?);
         events.iter().for_each(|event| state.apply(event));
 
         let mut marks = Marks::read(project)?;
-        if let Some(branch) = state.branch.as_ref().filter(|branch| !branch.replayable) {
-            marks.add(project, &branch.tip, Some(&self.head))?;
+        if let Some(branch) = state.branch.as_ref().filter(|branch| branch.rewind_all().is_none()) {
+            marks.add_undelivered(project, &branch.tip, &self.checkout.commit)?;
         }
         events.extend(reconcile::with_plans(
             &mut state,
@@ -168,7 +182,8 @@ impl Run {
             .and_then(|id| project.catalog.plan(id))
             .filter(|_| state.escalation.is_none())
         {
-            let submitted = intervene::submit_fix(project, site, &state, plan, &self.head)?;
+            let submitted =
+                intervene::submit_fix(project, site, &state, plan, &self.checkout.commit)?;
             state.apply(&submitted);
             events.push(submitted);
         }

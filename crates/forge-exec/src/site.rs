@@ -1,5 +1,6 @@
 //! What all the workers of a run share. None of it changes once they have started.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use forge_agent::Cancel;
@@ -12,9 +13,6 @@ use crate::baseline::Baseline;
 use crate::bench::{self, Pool};
 use crate::prompt::Library;
 use crate::{Options, Project, Result};
-
-/// The trailer on Forge's commits that belong to no task.
-pub(crate) const PHASE_TRAILER: &str = "Forge-Phase";
 
 pub(crate) struct Site {
     pub repo: Repo,
@@ -31,6 +29,8 @@ pub(crate) struct Site {
     /// The files under `.planning/` that are not committed as they are.
     pub uncommitted_planning: Vec<PathBuf>,
     pub baseline: Baseline,
+    /// The repository's git settings when the run started.
+    pub git_settings: BTreeSet<(String, String)>,
 }
 
 impl Site {
@@ -40,7 +40,8 @@ impl Site {
         phase: PhaseId,
         cancel: Cancel,
     ) -> Result<Self> {
-        let (repo, root) = (project.repo.clone(), project.root());
+        let (mut repo, root) = (project.repo.clone(), project.root());
+        repo.fix_identity()?;
         // The checkout's copy of an agent script runs, not one that an earlier task has edited.
         let program = options.agent.as_mut().and_then(|agent| agent.command.first_mut());
         if let Some(program) = program.filter(|program| program.contains('/')) {
@@ -65,6 +66,7 @@ impl Site {
             hooks: repo.hooks_dir()?,
             library: Library::load(root),
             baseline: Baseline::default(),
+            git_settings: repo.settings()?,
             uncommitted_planning: planning,
             includes,
             repo,
@@ -76,7 +78,7 @@ impl Site {
 }
 
 /// The folder that holds this repository's worktrees.
-pub(crate) fn worktree_folder(repo: &Repo, options: &Options) -> Result<PathBuf> {
+fn worktree_folder(repo: &Repo, options: &Options) -> Result<PathBuf> {
     let parent = repo.root().join(&options.worktrees);
     let real = parent
         .ancestors()

@@ -1,8 +1,10 @@
 //! The workers. Each takes an order, acts on the world, and answers with events.
 
 mod attempt;
+mod branch;
 mod capture;
 mod delivery;
+mod desk;
 mod hooks;
 mod landing;
 mod split;
@@ -11,8 +13,8 @@ mod wave_gates;
 use forge_journal::RunLock;
 
 pub(crate) use attempt::{Attempts, LocalAttempts};
+pub(crate) use branch::move_branch;
 pub(crate) use capture::capture;
-pub(crate) use landing::move_branch;
 
 use crate::Result;
 use crate::order::{Answer, Order};
@@ -27,10 +29,11 @@ pub(crate) struct Crew<'a> {
 impl Crew<'_> {
     pub(crate) fn carry_out(&self, order: &Order) -> Result<Answer> {
         let events = match order {
-            Order::Attempt(order) => return self.attempts.attempt(order),
+            Order::Attempt(order) => return Ok(self.attempts.attempt(order)?.into_answer(order)),
             Order::Split(order) => return split::split(self.site, order),
             Order::Check(order) => landing::check(self.site, order),
-            Order::Move(pending) => landing::move_branch(self.site, pending),
+            Order::Move(pending) => branch::move_branch(self.site, pending),
+            Order::Inspect(staying_put) => branch::inspect(self.site, staying_put),
             Order::Gates(order) => wave_gates::run(self.site, order),
             Order::Summarize(order) => delivery::summarize(self.site, order),
             Order::Deliver(order) => delivery::deliver(self.site, self.lock, order),

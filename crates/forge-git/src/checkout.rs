@@ -1,5 +1,6 @@
 //! The user's checkout, read-only.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -21,6 +22,8 @@ pub struct Repo {
     root: PathBuf,
     git_dir: PathBuf,
     common_dir: PathBuf,
+    /// The author and committer variables, once they are fixed.
+    pub(crate) identity: Vec<(String, String)>,
 }
 
 impl Repo {
@@ -37,7 +40,7 @@ impl Repo {
         let output = Git::new(folder).args(args).bytes()?;
         let mut paths = output.split(|&byte| byte == b'\n').map(command::path);
         let mut next = || paths.next().unwrap_or_default();
-        Ok(Self { root: next(), git_dir: next(), common_dir: next() })
+        Ok(Self { root: next(), git_dir: next(), common_dir: next(), identity: Vec::new() })
     }
 
     /// Makes `folder` a repository that takes no identity, hook or filter from the user's settings,
@@ -79,14 +82,60 @@ impl Repo {
 
     /// Who commits will be by, or `None` if git has not been told.
     pub fn identity(&self) -> Result<Option<String>> {
-        let ask = |who| self.git().config("user.useConfigOnly", "true").args(["var", who]).output();
-        let (author, committer) = (ask("GIT_AUTHOR_IDENT")?, ask("GIT_COMMITTER_IDENT")?);
-        let known = author.status.success() && committer.status.success();
-        Ok(command::line(&author.stdout)
-            .split_inclusive('>')
-            .next()
-            .filter(|_| known)
-            .map(str::to_owned))
+        let both = self.person("AUTHOR")?.zip(self.person("COMMITTER")?);
+        Ok(both.map(|((name, email), _)| format!("{name} <{email}>")))
+    }
+
+    /// Keeps today's identity for all later commits, whatever happens to git's settings.
+    pub fn fix_identity(&mut self) -> Result<()> {
+        for role in ["AUTHOR", "COMMITTER"] {
+            if let Some((name, email)) = self.person(role)? {
+                self.identity.extend([
+                    (format!("GIT_{role}_NAME"), name),
+                    (format!("GIT_{role}_EMAIL"), email),
+                ]);
+            }
+        }
+        Ok(())
+    }
+
+    fn person(&self, role: &str) -> Result<Option<(String, String)>> {
+        let mut git = self
+            .git()
+            .config("user.useConfigOnly", "true")
+            .args(["var", &format!("GIT_{role}_IDENT")]);
+        let ident = command::line(&git.output()?.stdout);
+        let parts =
+            ident.split_once(" <").and_then(|(name, rest)| Some((name, rest.split_once('>')?.0)));
+        Ok(parts.map(|(name, email)| (name.to_owned(), email.to_owned())))
+    }
+
+    /// The repository's own settings, as keys and values. Every worktree can write to them.
+    pub fn settings(&self) -> Result<BTreeSet<(String, String)>> {
+        let listing = self.git().args(["config", "-z", "--local", "--list"]).bytes()?;
+        let pairs = command::fields(&listing).map(String::from_utf8_lossy).map(|pair| {
+            let (key, value) = pair.split_once('\n').unwrap_or((&pair, ""));
+            (key.to_owned(), value.to_owned())
+        });
+        Ok(pairs.collect())
+    }
+
+    /// The name of the merge, rebase or the like that the checkout is in the middle of.
+    pub fn unfinished_operation(&self) -> Option<&'static str> {
+        let marks = [
+            ("MERGE_HEAD", "merge"),
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+            ("BISECT_LOG", "bisect"),
+        ];
+        marks.into_iter().find(|(mark, _)| self.git_dir.join(mark).exists()).map(|(_, name)| name)
+    }
+
+    /// The files that git neither tracks nor ignores.
+    pub fn new_files(&self) -> Result<Vec<PathBuf>> {
+        self.git().args(["ls-files", "-z", "--others", "--exclude-standard"]).paths()
     }
 
     /// The commit that is checked out, or `None` before the first.

@@ -44,6 +44,7 @@ impl Repo {
             .args(["commit-tree", tree.as_str()])
             .input(format!("{}\n", message.trim_end()));
         git = git.args(parents.iter().flat_map(|parent| ["-p", parent.as_str()]));
+        git = self.identity.iter().fold(git, |git, (name, value)| git.env(name, value));
         if author == Author::Forge {
             for role in ["AUTHOR", "COMMITTER"] {
                 git = git

@@ -38,24 +38,18 @@ pub struct Worktree {
 impl Worktree {
     /// The worktree of `repo` at `path`, if one is registered there.
     pub fn find(repo: &Repo, path: &Path) -> Option<Self> {
-        Self::all_below(repo, path.parent()?)
-            .into_iter()
-            .find(|found| found.path.file_name() == path.file_name())
+        let real = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
+        Self::all(repo).into_iter().find(|found| found.path == real)
     }
 
-    /// The worktrees of `repo` that lie directly in `folder`.
-    pub fn all_below(repo: &Repo, folder: &Path) -> Vec<Self> {
-        let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    /// Every linked worktree of `repo`, whoever made it.
+    pub fn all(repo: &Repo) -> Vec<Self> {
         let registered =
             fs::read_dir(repo.common_dir().join("worktrees")).into_iter().flatten().flatten();
         let worktrees = registered.filter_map(|entry| {
             let link = fs::read(entry.path().join("gitdir")).ok()?;
             let path = command::path(link.trim_ascii_end()).parent()?.to_owned();
-            (path.parent() == Some(&folder)).then(|| Self {
-                repo: repo.clone(),
-                path,
-                git_dir: entry.path(),
-            })
+            Some(Self { repo: repo.clone(), path, git_dir: entry.path() })
         });
         worktrees.collect()
     }
@@ -119,6 +113,12 @@ impl Worktree {
     /// How the files differ from the tree last reset to or recorded.
     pub fn changes(&self) -> Result<Vec<Change>> {
         status::read(self.git(), status::Scope::Everything)
+    }
+
+    /// Whether the tree last reset to has any file at or below `path`.
+    pub fn tracks(&self, path: &Path) -> Result<bool> {
+        let git = self.git().env("GIT_LITERAL_PATHSPECS", "1").args(["ls-files", "-z", "--"]);
+        Ok(!git.arg(path).bytes()?.is_empty())
     }
 
     /// Writes the last tree with `changes` applied to it, and returns the new tree.

@@ -75,6 +75,8 @@ pub enum RunEvent {
         commit: ObjectId,
         /// Whether they ran in a fresh worktree, as they do before delivery.
         fresh: bool,
+        /// How many commands they ran.
+        commands: usize,
     },
     /// The wave gates failed.
     WaveGatesFailed {
@@ -194,7 +196,7 @@ pub enum TaskEvent {
         /// The commit.
         commit: ObjectId,
     },
-    /// Its checks pass on the tip as it is, so there is nothing to commit.
+    /// Its checks pass on the tip as it is, and it has nothing to add.
     #[serde(rename = "task_unchanged")]
     Unchanged {
         /// What was checked.
@@ -337,18 +339,28 @@ pub struct Taken {
     pub base: ObjectId,
     /// The tree that it was opened with.
     pub tree: ObjectId,
+    /// The files that were opened with conflict markers.
+    pub conflicts: Vec<PathBuf>,
     /// The user's commit at that time.
     pub head: ObjectId,
 }
 
 /// What says that a task is done, where the journal does not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(tag = "source", rename_all = "snake_case")]
 pub enum Adoption {
-    /// This commit has its `Forge-Task` trailer.
-    Trailer(ObjectId),
-    /// This summary does not say failed, partial or paused.
-    Summary(PathBuf),
+    /// A commit has its `Forge-Task` trailer.
+    Trailer {
+        /// That commit.
+        commit: ObjectId,
+        /// Whether the user's branch held it, rather than only the run branch.
+        delivered: bool,
+    },
+    /// Its summary does not say failed, partial or paused.
+    Summary {
+        /// That file.
+        path: PathBuf,
+    },
 }
 
 /// Why a task is to be done again.
@@ -361,6 +373,8 @@ pub enum Reopening {
     Redo,
     /// Its plan asks for something else now.
     PlanChanged,
+    /// It was done, and the checkout does not have the work.
+    WorkMissing,
     /// The task that it was deferred with is no longer deferred.
     Unblocked,
 }

@@ -35,6 +35,6 @@ pub use event::{
 pub use lock::RunLock;
 pub use log::{Error, Journal, Ledger};
 pub use record::{FORMAT_VERSION, Record};
-pub use state::{Attempt, Done, Landing, Move, PhaseState, RunBranch, Stage, Task};
+pub use state::{Attempt, Done, Landing, Move, PhaseState, Rewind, RunBranch, Stage, Task};
 pub use status::{RunStatus, Status, TaskStatus, TaskView};
 pub use store::{LogFile, Store};

@@ -95,6 +95,7 @@ impl Journal {
         };
         let (mut line, hash) =
             record.encode().map_err(|error| Error::file(&self.path)(error.into()))?;
+        debug_assert!(Record::decode(&line).is_ok(), "a record must read back: {line}");
         line.push('\n');
         if let Err(error) =
             self.file.write_all(line.as_bytes()).and_then(|()| self.file.sync_data())

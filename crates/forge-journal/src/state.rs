@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use forge_core::{Diagnostic, Failure, PhaseId, TaskId, Usage};
 
-pub use branch::{Landing, Move, RunBranch};
+pub use branch::{Landing, Move, Rewind, RunBranch};
 pub use task::{Attempt, Done, Stage, Task};
 
 use crate::{Escalation, Event, Outcome, RunEvent, TaskEvent, TaskInfo};
@@ -43,6 +43,8 @@ pub struct PhaseState {
     pub gate_failure: Option<Failure>,
     /// Why the last run did not deliver.
     pub delivery_refused: Option<String>,
+    /// The tasks whose plans are gone. They may come back, as on a change of branch.
+    retired: BTreeMap<TaskId, Task>,
 }
 
 impl PhaseState {
@@ -62,6 +64,7 @@ impl PhaseState {
             escalation: None,
             gate_failure: None,
             delivery_refused: None,
+            retired: BTreeMap::new(),
         }
     }
 
@@ -92,7 +95,7 @@ impl PhaseState {
 
     /// Whether any commit, summary or split plan has yet to reach the user's checkout.
     pub fn owes_delivery(&self) -> bool {
-        self.branch.as_ref().is_some_and(|branch| branch.tip != branch.base)
+        self.branch.as_ref().is_some_and(RunBranch::holds_work)
             || self.tasks.values().any(|task| task.owes_files)
     }
 
@@ -117,13 +120,18 @@ impl PhaseState {
             RunEvent::BranchSynced { branch, target, base, found, tip, how } => {
                 let branch =
                     self.branch.get_or_insert_with(|| RunBranch::new(branch.clone(), base.clone()));
-                branch.sync(target.clone(), base, found.clone(), tip, *how);
+                (branch.target, branch.base, branch.at) =
+                    (target.clone(), base.clone(), found.clone());
+                branch.sync(tip, *how);
             }
             RunEvent::BranchRewound { to, requeued, .. } => {
                 self.gate_failure = None;
                 self.branch.iter_mut().for_each(|branch| branch.rewind(to, requeued));
-                self.last_completed =
-                    self.branch.as_ref().and_then(|b| b.landings.last()).map(|l| l.task.clone());
+                self.last_completed = self
+                    .branch
+                    .as_ref()
+                    .and_then(|b| b.landings().next_back())
+                    .map(|l| l.task.clone());
                 requeued
                     .iter()
                     .for_each(|id| self.tasks.get_mut(id).into_iter().for_each(Task::requeue));
@@ -132,7 +140,7 @@ impl PhaseState {
                 self.branch.iter_mut().for_each(|branch| branch.at = Some(to.clone()))
             }
             RunEvent::WaveGatesPassed { .. } => {
-                self.branch.iter_mut().for_each(RunBranch::pass_gates)
+                self.branch.iter_mut().for_each(|branch| branch.set_gated(true))
             }
             RunEvent::WaveGatesFailed { culprit, failure, .. } => {
                 self.gate_failure = culprit.is_none().then(|| failure.clone());
@@ -141,7 +149,7 @@ impl PhaseState {
                 self.branch.iter_mut().for_each(|b| b.tip = commit.clone())
             }
             RunEvent::Delivered { commit } => {
-                self.branch.iter_mut().for_each(|branch| branch.restart(commit));
+                self.branch.iter_mut().for_each(|branch| branch.deliver(commit));
                 self.tasks.values_mut().for_each(Task::mark_delivered);
             }
             RunEvent::DeliveryRefused { reason } => self.delivery_refused = Some(reason.clone()),
@@ -165,6 +173,13 @@ impl PhaseState {
         }
         let tip = self.branch.as_ref().map(|branch| &branch.tip);
         task.apply(event, tip);
+        if let TaskEvent::Decomposed { decomposed_into, .. } = event {
+            // A half of an earlier split keeps its landed work, but not its failures.
+            let earlier = self.retired.iter_mut().filter(|(id, _)| decomposed_into.contains(id));
+            earlier
+                .filter(|(_, half)| !half.stage.is_done())
+                .for_each(|(_, half)| half.start_afresh());
+        }
         let Some(branch) = &mut self.branch else { return };
         match event {
             TaskEvent::Landed { commit } => branch.land(id, commit),
@@ -178,17 +193,21 @@ impl PhaseState {
     fn replace_plans(&mut self, plans: &[TaskInfo]) {
         let mut before = std::mem::take(&mut self.tasks);
         for info in plans {
-            let mut task = before.remove(&info.id).unwrap_or_else(|| Task::new(info.clone()));
+            let returning = self.retired.remove(&info.id).map(|mut task| {
+                if task.info.fingerprint != info.fingerprint {
+                    task.start_afresh();
+                }
+                task
+            });
+            let known = before.remove(&info.id).or(returning);
+            let mut task = known.unwrap_or_else(|| Task::new(info.clone()));
             task.describe(info.clone());
             self.tasks.insert(info.id.clone(), task);
         }
         if let Some(branch) = &mut self.branch {
-            let split = self
-                .tasks
-                .iter()
-                .filter(|(_, task)| task.stage == Stage::Decomposed)
-                .map(|(id, _)| id);
+            let split = plans.iter().filter(|info| !info.halves.is_empty()).map(|info| &info.id);
             before.keys().chain(split).for_each(|gone| branch.forget(gone));
         }
+        self.retired.append(&mut before);
     }
 }

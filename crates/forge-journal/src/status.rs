@@ -158,14 +158,18 @@ impl TaskView {
             Stage::Failed => (busy, failure),
             Stage::Done(Done::Landed(_, evidence)) => {
                 let by = if task.fixed_by_person { ", fixed by a person" } else { "" };
-                (TaskStatus::Landed, format!("{}{by}", evidence.strength()))
+                let rest = match evidence.not_checked.len() {
+                    0 => String::new(),
+                    number => format!(", with {} not checked", count(number, "item")),
+                };
+                (TaskStatus::Landed, format!("{}{rest}{by}", evidence.strength()))
             }
             Stage::Done(Done::Unchanged(_)) => (
                 TaskStatus::Unchanged,
-                "the agent changed nothing, and the verify already passes".to_owned(),
+                "the agent changed nothing that was not there, and its checks pass".to_owned(),
             ),
             Stage::Done(Done::Adopted(adoption)) => {
-                let source = if matches!(adoption, Adoption::Trailer(_)) {
+                let source = if matches!(adoption, Adoption::Trailer { .. }) {
                     "a commit's trailer"
                 } else {
                     "its summary"
@@ -218,13 +222,23 @@ fn next_steps(state: &PhaseState) -> Vec<String> {
             steps.push(format!("{resume} tries again, merging and checking any new commits; or take it with `git merge {name}`"));
         } else if let Some(failure) = &state.gate_failure {
             steps.push(format!("the work on {name} was not delivered ({failure}); fix that on your branch or on {name}"));
-        } else if !branch.landings.is_empty() {
-            steps.push(format!(
-                "{} on {name} and not yet delivered",
-                count(branch.landings.len(), "task")
-                    + if branch.landings.len() == 1 { " is" } else { " are" }
-            ));
+        } else {
+            steps.push(format!("{name} holds work that is not delivered yet"));
         }
+    }
+    let has = |is: fn(&Stage) -> bool| state.tasks.values().any(|task| is(&task.stage));
+    if state.is_finished() && !has(Stage::is_done) && !state.tasks.is_empty() {
+        steps.push("nothing landed: every task was deferred".to_owned());
+    }
+    for (id, task) in
+        state.tasks.iter().filter(|(_, task)| task.stage.is_done() && !task.fixed_by_person)
+    {
+        steps.extend(task.taken.as_ref().map(|taken| {
+            format!(
+                "an agent has done {id}, so your edits in {} were not used",
+                taken.path.display()
+            )
+        }));
     }
     let is_deferred = |task: &&Task| matches!(&task.stage, Stage::Pruned(deferral) if deferral.blocked_by.is_none());
     if let Some(task) = state.tasks.values().find(is_deferred) {

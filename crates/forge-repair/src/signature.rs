@@ -10,10 +10,15 @@ use regex::Regex;
 /// Reads the failing tests and the normalised error lines of a failed command's output.
 ///
 /// Where no line looks like either, every line counts as an error. `root` is the folder that it ran in, which is removed from paths.
-pub fn of_output(output: &str, root: &str) -> KnownFailures {
+pub fn of_output(output: &str, exit_code: i32, root: &str) -> KnownFailures {
     let output = printable(output);
     let output = if root.is_empty() { output } else { output.replace(root, "") };
-    let mut found = KnownFailures::default();
+    let totals = PATTERNS.total.captures_iter(&output).filter_map(|found| found[1].parse().ok());
+    let mut found = KnownFailures {
+        total: totals.fold(0, u32::saturating_add),
+        exit_code,
+        ..KnownFailures::default()
+    };
     let lines = || {
         output
             .lines()
@@ -30,6 +35,8 @@ pub fn of_output(output: &str, root: &str) -> KnownFailures {
             *found.errors.entry(normalise(line)).or_default() += 1;
         }
     }
+    found.tested_nothing = PATTERNS.gave_up.is_match(&output)
+        || found.tests.is_empty() && PATTERNS.cannot_load.is_match(&output);
     if found.is_empty() {
         lines().for_each(|line| *found.errors.entry(normalise(line)).or_default() += 1);
     }
@@ -39,16 +46,27 @@ pub fn of_output(output: &str, root: &str) -> KnownFailures {
 /// The failures in `now` that `before` does not account for.
 ///
 /// Where both name their failing tests, the tests decide, along with compiler and linter errors;
-/// what a test that already failed prints may change freely. A failure that cannot be named at
-/// all is new.
+/// what a test that already failed prints may change freely. A higher exit status or a higher
+/// total is new too, and so is falling silent.
 pub fn new_failures(before: &KnownFailures, now: &KnownFailures) -> Vec<String> {
-    if now.is_empty() {
-        return vec!["a failure that names no test and no error".to_owned()];
-    }
     let by_test = !before.tests.is_empty() && !now.tests.is_empty();
     let errors = added(&before.errors, &now.errors)
         .filter(|line| !by_test || PATTERNS.diagnostic.is_match(line));
-    added(&before.tests, &now.tests).chain(errors).cloned().collect()
+    let named: Vec<String> = added(&before.tests, &now.tests).chain(errors).cloned().collect();
+    // Some runners exit with the number of failures, so a lower status is no news.
+    match () {
+        () if !named.is_empty() => named,
+        () if now.is_empty() && !before.is_empty() => {
+            vec!["a failure that names no test and no error".to_owned()]
+        }
+        () if now.exit_code > before.exit_code => {
+            vec![format!("exit status {} in place of {}", now.exit_code, before.exit_code)]
+        }
+        () if now.total > before.total => {
+            vec![format!("{} failures in place of {}", now.total, before.total)]
+        }
+        () => Vec::new(),
+    }
 }
 
 fn added<'a>(
@@ -74,6 +92,11 @@ struct Patterns {
     /// An error that a compiler or linter places in a file.
     diagnostic: Regex,
     duration: Regex,
+    /// A runner's own count of its failures.
+    total: Regex,
+    /// pytest, unittest and jest saying that no test ran.
+    gave_up: Regex,
+    cannot_load: Regex,
     /// Temporary paths, times, addresses, hashes, and line and column numbers.
     volatile: Regex,
 }
@@ -83,22 +106,29 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
     let compile = |pattern| Regex::new(pattern).expect("valid pattern");
     Patterns {
         harmless: compile(
-            r"(?x) \.\.\.\ (ok|ignored|skipped) | ^(ok|PASS|PASSED|SKIP|---\ PASS|===\ RUN|\#\ Subtest|[✓✔√])(\s|:|$) | \sPASSED\b
+            r"(?x) \.\.\.\ (ok|ignored|skipped) | ^(ok|PASS|PASSED|SKIP|---\ PASS|===\ RUN|\#\ Subtest|[✓✔√])(\s|:|$) | \sPASSED\b | \#\ (TODO|SKIP)\b
             | (?i: ^[^:]{0,12}:?\s*(FAILED\.)?[\s=]*\b[0-9]+\ (passed|failed|failing|errors?|failures?|problems?)\b
                 | ^(test\ result:|found\ [0-9]+\ error|[\#ℹ]\ fail\ [0-9]+|FAILED\ \((failures|errors)=|warning\b|(failures|errors):$)
                 | ^=+\ .*\ =+$ | ^(compiling|checking|downloaded|downloading|running)\s | due\ to\ [0-9]+\ previous\ error )",
         ),
         test: compile(
-            r"(?x) ^test\ (.+)\ \.\.\.\ FAILED | ^FAIL\ \[[^\]]*\]\ (?:\([^)]*\)\ )?(.+) | ^(?:FAILED|ERROR)\ (\S+::\S+|\S+\.py\b)
+            r"(?x) ^test\ (.+)\ \.\.\.\ FAILED | ^FAIL\ \[[^\]]*\]\ (?:\([^)]*\)\ )?(.+) | ^(?:FAILED|ERROR)\ (\S+::[^\s\[]+(?:\[.*?\])?|\S+\.py\b)
             | ^(?:FAIL|ERROR):\ (\w+\ \([\w.]+\)) | ^---\ FAIL:\ (\S+) | ^not\ ok\ (?:[0-9]+\ )?(?:-\ )?(.+)
             | ^[✕✖×]\ (.+) | ^●\ (.+\ ›\ .+) | ^FAIL\ +(\S+\ >\ .+|\S+\.[cm]?[jt]sx?\b)",
         ),
         error: compile(
-            r"(?i)\b(error|errors|fail|fails|failed|failure|fatal|panic|panicked|exception|cannot|missing|not found|no such)\b|[a-z](Error|Exception)\b|^\S+\.\w+:[0-9]+:",
+            r"(?i)\b(error|errors|fail|fails|failed|failure|fatal|panic|panicked|exception|cannot|missing|not found|no such|segmentation fault|aborted|killed|would reformat)\b|[a-z](Error|Exception)\b|^\S+\.\w+:[0-9]+:",
         ),
         diagnostic: compile(
             r"^error\[|^error: could not compile|\berror TS[0-9]|^\S+\.\w+:#:#|^\S+\.\w+:#: error|^#:# error",
         ),
+        total: compile(
+            r"(?i)\b([0-9]+) (?:failed|failing|errors?|failures?|problems?|files? would be)\b",
+        ),
+        gave_up: compile(
+            r"(?m)Interrupted: [0-9]+ errors? during collection|no tests ran in|^NO TESTS RAN|^No tests found",
+        ),
+        cannot_load: compile(r"(?m)^(ModuleNotFoundError|ImportError|Error: Cannot find module)\b"),
         duration: compile(r"\s*\(?\b[0-9.]+ ?m?s\)?$"),
         volatile: compile(
             r"(/private)?(/var/folders|/tmp)/\S+|\b0x[0-9a-fA-F]+\b|\b[0-9a-f]{12,}\b|[0-9-]{10}T[0-9:._]+Z?|\b[0-9]+(\.[0-9]+)?(ms|s)?\b",
@@ -111,7 +141,7 @@ mod tests {
     use super::*;
 
     fn new(before: &str, now: &str) -> Vec<String> {
-        new_failures(&of_output(before, "/w/1"), &of_output(now, "/w/2"))
+        new_failures(&of_output(before, 1, "/w/1"), &of_output(now, 1, "/w/2"))
     }
 
     #[test]
@@ -167,7 +197,36 @@ mod tests {
     #[test]
     fn a_passing_test_about_errors_is_no_failure() {
         assert!(
-            of_output("test an error ... ok\n✓ throws an error\nok 2 - fails fast", "").is_empty()
+            of_output("test an error ... ok\n✓ throws an error\nok 2 - fails fast", 1, "")
+                .is_empty()
         );
+    }
+
+    #[test]
+    fn a_crash_or_a_higher_count_is_new() {
+        let failing = |text, code| of_output(text, code, "");
+        assert_eq!(
+            new_failures(&failing("test a ... FAILED", 1), &failing("test a ... FAILED", 139))
+                .len(),
+            1
+        );
+        assert_eq!(
+            new("error: lint\n1 errors found", "error: lint\n3 errors found"),
+            ["3 failures in place of 1"]
+        );
+        assert_eq!(new("FAILED t.py::p[a c] - x", "FAILED t.py::p[a b] - x"), ["t.py::p[a b]"]);
+        assert_eq!(new("not ok 1 - old", "not ok 1 - old\nnot ok 2 - later # TODO"), [""; 0]);
+    }
+
+    #[test]
+    fn a_run_that_never_reached_its_tests_tells_nothing() {
+        for output in [
+            "ERROR t.py\n!! Interrupted: 1 error during collection !!",
+            "no tests ran in 0.01s",
+            "ModuleNotFoundError: x",
+        ] {
+            assert!(!of_output(output, 2, "").is_telling(), "{output}");
+        }
+        assert!(of_output("FAILED t.py::a\nImportError: x", 1, "").is_telling());
     }
 }

@@ -217,6 +217,7 @@ fn link(
                 draft.name
             },
             decomposed_from: Some(plan.id.clone()),
+            split_of: Some(plan.fingerprint()),
             persona: plan.persona.clone(),
             declared_wave: plan.declared_wave,
             context: context[index].clone(),

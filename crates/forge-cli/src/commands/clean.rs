@@ -4,12 +4,10 @@ use forge_core::text::{count, list};
 
 use super::Context;
 use crate::exit::{Exit, Result};
-use crate::settings;
 
 pub(crate) fn clean(context: &Context, force: bool) -> Result<Exit> {
     let project = context.project()?;
-    let options = settings::from_file(project.root())?;
-    let cleaned = project.clean(&options, force)?;
+    let cleaned = project.clean(force)?;
     context.console.result(&cleaned, || {
         let branches = if cleaned.branches.is_empty() {
             String::new()

@@ -51,13 +51,9 @@ pub(crate) fn demo(context: &Context, folder: Option<&Path>) -> Result<Exit> {
     let worktrees = tempfile::tempdir().map_err(refuse)?;
     let mut options = settings::from_file(&folder)?;
     options.worktrees = worktrees.path().to_owned();
-    let (finished, exit) = run::execute(
-        context.console,
-        Project::open(&folder)?,
-        options.clone(),
-        Request::default(),
-    )?;
-    Project::open(&folder)?.clean(&options, false)?;
+    let (finished, exit) =
+        run::execute(context.console, Project::open(&folder)?, options, Request::default())?;
+    Project::open(&folder)?.clean(false)?;
 
     context.console.result(&Demo { folder: &folder, scripted_agent: true, run: Ended::of(&finished) }, || {
         let folder = shell_quote(&folder.to_string_lossy());

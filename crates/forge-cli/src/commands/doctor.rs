@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use forge_core::text::{count, list};
-use forge_core::{Diagnostic, PhaseId, Script};
+use forge_core::{PhaseId, Script};
 use forge_exec::{BaseCheck, Options, Preflight, Project, Request, Run, Schedule};
 use serde::Serialize;
 
@@ -26,12 +26,6 @@ struct Ready<'a> {
 }
 
 #[derive(Serialize)]
-struct NotReady<'a> {
-    ok: bool,
-    errors: &'a [Diagnostic],
-}
-
-#[derive(Serialize)]
 struct LimitsInForce {
     jobs: usize,
     schedule: Schedule,
@@ -42,15 +36,6 @@ struct LimitsInForce {
 }
 
 pub(crate) fn doctor(context: &Context, phase: Option<PhaseId>, limits: &Limits) -> Result<Exit> {
-    examine(context, phase, limits).or_else(|failed| {
-        if context.console.json {
-            context.console.print_json(&NotReady { ok: false, errors: &failed.diagnostics })?;
-        }
-        Err(failed)
-    })
-}
-
-fn examine(context: &Context, phase: Option<PhaseId>, limits: &Limits) -> Result<Exit> {
     let project = context.project()?;
     let options = settings::options(project.root(), limits)?;
     let mut request = Request::default();
@@ -91,7 +76,7 @@ pub(super) fn dry_run(
             text += &format!("\n{}\n", paint(BOLD, format!("Wave {number}")));
             for plan in wave.iter().filter_map(|id| project.catalog().plan(id)) {
                 let note = if preflight.oversized.contains(&plan.id) {
-                    " (too large: split first)"
+                    " (too large: split first, if it can be)"
                 } else {
                     ""
                 };

@@ -37,7 +37,21 @@ pub(crate) fn skip(context: &Context, id: &str, why: Option<&str>) -> Result<Exi
     }
     let project = context.project()?;
     let id = project.task_id(id, None)?;
+    let elsewhere = project
+        .catalog()
+        .original_dependents(&id)
+        .into_iter()
+        .filter(|other| other.phase() != id.phase());
+    let elsewhere = list(elsewhere);
     let deferred = project.skip(&id, why)?;
+    if !elsewhere.is_empty() {
+        let warning = Diagnostic::warning(format!(
+            "in other phases, {elsewhere} cannot run until {id} is done"
+        ));
+        context
+            .console
+            .diagnostics(&[warning.hint("resolve it later, or take it out of their dependencies")]);
+    }
     context.console.result(&Skipped { deferred: &deferred }, || {
         let others = list(deferred.iter().skip(1));
         let others = if others.is_empty() { others } else { format!(", and with it what depends on it: {others}") };

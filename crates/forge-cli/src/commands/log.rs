@@ -16,7 +16,9 @@ pub(crate) fn log(context: &Context, args: &LogArgs) -> Result<Exit> {
         (LogPart::Diff, "Diff", &log.diff),
         (LogPart::Verify, "Verify", &log.verify),
     ];
-    if let Some((.., text)) = parts.iter().find(|(part, ..)| Some(*part) == args.only) {
+    if let Some((.., text)) =
+        parts.iter().find(|(part, ..)| Some(*part) == args.only && !context.console.json)
+    {
         // `git apply` needs the patch byte for byte.
         let patch = std::fs::read(&log.patch).ok().filter(|_| args.only == Some(LogPart::Diff));
         written(

@@ -59,7 +59,7 @@ pub(crate) fn show(context: &Context, args: &ShowArgs) -> Result<Exit> {
         Shown { phase: phase.id(), tasks, waves: dag.waves(), critical_path: dag.critical_path() };
     match args.format {
         PlanFormat::Text => context.console.result(&shown, || text(&shown))?,
-        PlanFormat::Mermaid => context.console.print(&mermaid(&shown))?,
+        PlanFormat::Mermaid => context.console.result(&shown, || mermaid(&shown))?,
         PlanFormat::Json => context.console.print_json(&shown)?,
     }
     Ok(Exit::Success)

@@ -7,7 +7,7 @@ use forge_agent::Cancel;
 use forge_core::Diagnostic;
 use forge_core::text::{abridge, list};
 use forge_exec::{Finished, Options, Project, Request, Run};
-use forge_journal::{Outcome, Status, TaskStatus};
+use forge_journal::{Outcome, Status};
 use serde::Serialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -57,21 +57,14 @@ pub(crate) fn resolve(context: &Context, id: &str, allow_unverified: bool) -> Re
     request.resolve = Some(id.clone());
     let (finished, exit) = execute(context.console, project, options, request)?;
     show(context.console, &finished)?;
-    let task = finished.status.tasks.iter().find(|task| task.id == id);
-    match task.map(|task| (task.status, &task.failure)) {
-        // Other tasks may still need a person; this command was about one.
-        Some((TaskStatus::Landed, _)) if finished.outcome == Outcome::Escalated => {
-            Ok(Exit::Success)
-        }
-        Some((_, Some(failure))) if finished.errors.is_empty() && exit != Exit::CtrlC => {
-            let fault = Diagnostic::error(format!(
-                "{id} is not resolved: {}",
-                abridge(&failure.in_full(), 4000)
-            ));
-            Err(fault.hint(format!("fix it in the tree that `forge take {id}` opens, or commit a fix, then resolve it again")).into())
-        }
-        _ => Ok(exit),
-    }
+    let Some(failure) = &finished.rejected_fix else { return Ok(exit) };
+    let fault =
+        Diagnostic::error(format!("{id} is not resolved: {}", abridge(&failure.in_full(), 4000)));
+    let hint = format!(
+        "fix it in the tree that `forge take {id}` opens, or commit a fix, then resolve it again"
+    );
+    context.console.diagnostics(&[fault.hint(hint)]);
+    Ok(Exit::Error)
 }
 
 /// Goes through pre-flight and runs, showing progress.

@@ -81,11 +81,7 @@ impl Bench<'_> {
             (Ok(()), _) => None,
             (Err(mut failure), Some(known)) if matches!(ran.exit, Exit::Code(_)) => {
                 let now = self.failures_of(&ran);
-                let new = if known.is_empty() && now.is_empty() {
-                    Vec::new()
-                } else {
-                    signature::new_failures(known, &now)
-                };
+                let new = signature::new_failures(known, &now);
                 if !new.is_empty() {
                     failure.message = format!(
                         "{what} fails in a way that it did not before: {}",
@@ -121,7 +117,8 @@ impl Bench<'_> {
 
     /// How the project check failed: by test where its JUnit report names any, else by its output.
     pub(crate) fn failures_of(&self, ran: &Ran) -> KnownFailures {
-        let mut failures = signature::of_output(&ran.output, &self.path().to_string_lossy());
+        let code = if let Exit::Code(code) = ran.exit { code } else { i32::MAX };
+        let mut failures = signature::of_output(&ran.output, code, &self.path().to_string_lossy());
         let report = self
             .site
             .options
@@ -168,7 +165,7 @@ impl Bench<'_> {
     }
 
     /// A command from the settings, with any path into the checkout pointed at this worktree.
-    pub(super) fn in_worktree(&self, script: &Script) -> Script {
+    fn in_worktree(&self, script: &Script) -> Script {
         AuthorRoots::new([self.site.repo.root().to_string_lossy().into_owned()])
             .map_script(script, self.path())
     }

@@ -1,9 +1,10 @@
 //! Gathers from the state what each kind of order needs.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use forge_core::{Check, CheckOrigin, Decision, TaskId};
-use forge_journal::{Landing, Stage, Task};
+use forge_journal::{Adoption, Done, Landing, Stage, Task};
 
 use super::Coordinator;
 use crate::order::{
@@ -50,10 +51,7 @@ impl Coordinator {
             candidate: task.candidate.clone()?,
             by_person: task.fixed_by_person,
             tip: branch.tip.clone(),
-            last_check: branch.landings[branch.beneath_floor..]
-                .iter()
-                .rev()
-                .find_map(|landing| self.project_check(landing)),
+            last_check: branch.above_floor().rev().find_map(|landing| self.project_check(landing)),
             must_pass: self.duties(task),
         })
     }
@@ -61,41 +59,47 @@ impl Coordinator {
     /// Between waves, the verifies that are new since the gates last passed; before delivery, all.
     pub(super) fn gates_order(&self, fresh: bool) -> Option<GatesOrder> {
         let branch = self.state.branch.as_ref()?;
+        let rewind = branch.rewind_all().filter(|all| all.to != *branch.floor());
         let mut points =
-            vec![Point { commit: branch.floor.clone(), landing: None, last_check: None }];
-        for landing in &branch.landings[branch.beneath_floor..] {
+            vec![Point { commit: branch.floor().clone(), task: None, last_check: None }];
+        for landing in branch.above_floor() {
             let last_check =
                 self.project_check(landing).or_else(|| points.last()?.last_check.clone());
             points.push(Point {
                 commit: landing.commit.clone(),
-                landing: Some((landing.task.clone(), landing.parent.clone())),
+                task: Some(landing.task.clone()),
                 last_check,
             });
         }
+        let places: HashMap<&TaskId, usize> =
+            branch.above_floor().map(|landing| &landing.task).zip(1..).collect();
+        let landed = branch
+            .landings()
+            .filter(|landing| fresh || !landing.gated)
+            .map(|landing| &landing.task);
+        let has_foreign_work =
+            branch.rewind_all().is_none() && (fresh || branch.is_floor_unchecked());
+        let adopted = self
+            .state
+            .tasks
+            .iter()
+            .filter(|(_, task)| has_foreign_work && is_adopted_undelivered(task));
+
         let mut verifies = Vec::new();
-        for (index, landing) in
-            branch.landings.iter().enumerate().skip(if fresh { 0 } else { branch.gated })
-        {
-            let since = (index + 1).saturating_sub(branch.beneath_floor);
-            let duties = self.live_duties(&landing.task);
-            let dependents = if duties.is_empty() {
-                Default::default()
-            } else {
-                self.dag.dependents(&landing.task)
-            };
-            verifies.extend(duties.into_iter().map(|duty| Rerun {
+        for id in landed.chain(adopted.map(|(id, _)| id)) {
+            let dependents = self.dag.dependents(id);
+            let is_adopted =
+                |id: &&TaskId| self.state.tasks.get(*id).is_some_and(is_adopted_undelivered);
+            let successor = dependents.iter().find(is_adopted).cloned();
+            let since = places.get(id).copied().unwrap_or(0);
+            verifies.extend(self.live_duties(id).into_iter().map(|duty| Rerun {
                 duty,
                 since,
                 dependents: dependents.clone(),
+                successor: successor.clone(),
             }));
         }
-        let replay = (branch.replayable && branch.floor != branch.base).then(|| {
-            (
-                branch.base.clone(),
-                branch.landings.iter().map(|landing| landing.task.clone()).collect(),
-            )
-        });
-        Some(GatesOrder { tip: branch.tip.clone(), fresh, points, verifies, replay })
+        Some(GatesOrder { branch: branch.clone(), fresh, points, verifies, undo_merge: rewind })
     }
 
     pub(super) fn delivery_order(&self) -> Option<DeliveryOrder> {
@@ -154,4 +158,8 @@ impl Coordinator {
         })
         .collect()
     }
+}
+
+fn is_adopted_undelivered(task: &Task) -> bool {
+    matches!(task.stage, Stage::Done(Done::Adopted(Adoption::Trailer { delivered: false, .. })))
 }

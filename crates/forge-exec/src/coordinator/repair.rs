@@ -57,7 +57,7 @@ impl Coordinator {
     }
 
     pub(super) fn split_before_start(&self, id: &TaskId) -> Option<Decision> {
-        let task = self.state.tasks.get(id).filter(|task| task.candidate.is_none())?;
+        let task = self.state.tasks.get(id).filter(|task| task.failure.is_none())?;
         decide_before_start(*self.policy.context_tokens.get(id)?, &self.history(task))
     }
 

@@ -15,7 +15,7 @@ impl Coordinator {
         let Some(branch) = &self.state.branch else { return };
         // No agent starts on a tip that is about to be replaced, or on a merge that is not checked.
         let is_settling = branch.at.as_ref() != Some(&branch.tip)
-            || branch.floor_unchecked
+            || branch.is_floor_unchecked()
             || self.state.gate_failure.is_some();
         if is_settling || !self.may_use_agents() {
             return;
@@ -60,10 +60,10 @@ impl Coordinator {
         let (Some(branch), Some(open)) = (&self.state.branch, self.open_wave()) else {
             return false;
         };
-        branch.floor_unchecked
-            || branch.landings[branch.gated..]
-                .iter()
-                .any(|landing| self.dag.wave_of(&landing.task) < Some(open))
+        branch.is_floor_unchecked()
+            || branch
+                .landings()
+                .any(|landing| !landing.gated && self.dag.wave_of(&landing.task) < Some(open))
     }
 
     pub(super) fn has_escalated(&self) -> bool {

@@ -30,6 +30,8 @@ struct World {
     orders: Vec<Order>,
     /// The commits that the fresh gates have passed, and the summary commits on top of them.
     deliverable: BTreeSet<ObjectId>,
+    /// The tasks in each commit's undelivered history.
+    history: HashMap<ObjectId, BTreeSet<TaskId>>,
     commits: u64,
 }
 
@@ -62,6 +64,7 @@ impl World {
             journal,
             orders: Vec::new(),
             deliverable: BTreeSet::new(),
+            history: HashMap::new(),
             commits: 0,
         }
     }
@@ -94,6 +97,7 @@ impl World {
             .tasks
             .values()
             .for_each(|task| add_halves(&mut catalog, &task.info.id, &task.split));
+        let request = self.between_sessions();
         let started = RunEvent::Started {
             agent: String::new(),
             jobs: 0,
@@ -104,7 +108,7 @@ impl World {
         let plans_read =
             reconcile::plans_read(&self.journal, &catalog, catalog.phases().next().unwrap());
         plans_read.iter().for_each(|event| self.journal.apply(event));
-        reconcile::for_run(&mut self.journal, &Request::default());
+        reconcile::for_run(&mut self.journal, &request);
         self.orders.clear();
 
         let mut coordinator =
@@ -130,6 +134,42 @@ impl World {
         panic!("seed {}: the run does not end", self.seed);
     }
 
+    /// As a run starts: finishes a pending move, then perhaps merges the user's commits or redoes a task.
+    fn between_sessions(&mut self) -> Request {
+        if let Some(pending) = self.journal.pending_move() {
+            self.carry_out(&Order::Move(pending)).iter().for_each(|event| self.record(event));
+        }
+        let branch = self.journal.branch.clone().unwrap();
+        if branch.holds_work() && self.rng.u8(..3) == 0 {
+            let (base, tip) = (self.commit(), self.commit());
+            self.inherit(&tip);
+            let (found, how) = (branch.at, Sync::Merged);
+            self.journal.apply(&Event::Run(RunEvent::BranchSynced {
+                branch: branch.name,
+                target: None,
+                base,
+                found,
+                tip,
+                how,
+            }));
+        }
+        // Redoing a task beneath dependents that stay landed is the user's own risk.
+        let tasks = &self.journal.tasks;
+        let is_leaf = |id: &&TaskId| {
+            tasks[*id].info.halves.is_empty()
+                && !tasks.values().any(|task| task.info.dependencies.contains(id))
+        };
+        let redo =
+            tasks.keys().filter(is_leaf).filter(|_| self.rng.u8(..4) == 0).cloned().collect();
+        Request { redo, ..Request::default() }
+    }
+
+    /// Notes that `commit` is made on top of the tip.
+    fn inherit(&mut self, commit: &ObjectId) {
+        let history = self.history.get(&self.journal.branch.as_ref().unwrap().tip).cloned();
+        self.history.insert(commit.clone(), history.unwrap_or_default());
+    }
+
     fn record(&mut self, event: &Event) {
         let seed = self.seed;
         if let Event::Task(
@@ -143,17 +183,23 @@ impl World {
                 "seed {seed}: {id} is ahead of a dependency"
             );
         }
+        if let Event::Run(RunEvent::SummariesCommitted { commit }) = event {
+            self.inherit(commit);
+        }
+        if let Event::Run(RunEvent::Delivered { commit }) = event {
+            self.history.remove(commit);
+        }
         self.journal.apply(event);
-        let landings = &self.journal.branch.as_ref().unwrap().landings;
-        assert_eq!(
-            landings.iter().map(|l| &l.task).collect::<BTreeSet<_>>().len(),
-            landings.len(),
-            "seed {seed}: landed twice"
-        );
-        assert!(
-            landings.windows(2).all(|pair| pair[1].parent == pair[0].commit),
-            "seed {seed}: a gap in the branch"
-        );
+        let branch = self.journal.branch.as_ref().unwrap();
+        if let Event::Task(id, TaskEvent::LandingStarted { parent, commit, .. }) = event {
+            assert_eq!(*parent, branch.tip, "seed {seed}: {id} was checked on another tip");
+            let mut history = self.history.get(parent).cloned().unwrap_or_default();
+            assert!(
+                history.insert(id.clone()),
+                "seed {seed}: {id} is in the branch's history twice"
+            );
+            self.history.insert(commit.clone(), history);
+        }
         assert!(
             self.journal.tasks.values().all(|task| task.retries <= self.policy.retry_budget),
             "seed {seed}: over budget"
@@ -240,7 +286,16 @@ impl World {
                 None => Event::Run(RunEvent::BranchMoved { to: pending.to.clone() }),
             }],
             Order::Gates(order) => self.gates(order),
-            Order::Summarize(_) => Vec::new(),
+            Order::Inspect(_) => Vec::new(),
+            Order::Summarize(order) => {
+                let commit = self.commit();
+                if self.deliverable.contains(&order.tip)
+                    || !self.journal.branch.as_ref().unwrap().holds_work()
+                {
+                    self.deliverable.insert(commit.clone());
+                }
+                vec![Event::Run(RunEvent::SummariesCommitted { commit })]
+            }
             Order::Deliver(order) => {
                 vec![Event::Run(RunEvent::Delivered { commit: order.tip.clone() })]
             }
@@ -248,25 +303,20 @@ impl World {
     }
 
     fn gates(&mut self, order: &GatesOrder) -> Vec<Event> {
-        let blamed = &order.points[self.rng.usize(..order.points.len())..];
-        let Some((culprit, parent)) = blamed[0].landing.clone().filter(|_| self.rng.u8(..3) == 0)
-        else {
-            self.deliverable.extend(order.fresh.then(|| order.tip.clone()));
-            return vec![Event::Run(RunEvent::WaveGatesPassed {
-                commit: order.tip.clone(),
-                fresh: order.fresh,
-            })];
+        let (commit, fresh) = (order.branch.tip.clone(), order.fresh);
+        let blamed = order.points[self.rng.usize(..order.points.len())].task.clone();
+        let rewind =
+            blamed.as_ref().map_or(order.undo_merge.clone(), |task| order.branch.rewind_past(task));
+        let Some(rewind) = rewind.filter(|_| self.rng.u8(..3) == 0) else {
+            self.deliverable.extend(fresh.then(|| commit.clone()));
+            return vec![Event::Run(RunEvent::WaveGatesPassed { commit, fresh, commands: 1 })];
         };
-        let requeued = blamed.iter().map(|point| point.landing.clone().unwrap().0).collect();
-        vec![
-            Event::Run(RunEvent::WaveGatesFailed {
-                commit: order.tip.clone(),
-                culprit: Some(culprit.clone()),
-                failure: failure(),
-            }),
-            Event::Run(RunEvent::BranchRewound { to: parent, requeued, reason: String::new() }),
-            Event::Task(culprit, TaskEvent::Failed { failure: failure(), must_pass: None }),
-        ]
+        let failed =
+            RunEvent::WaveGatesFailed { commit, culprit: blamed.clone(), failure: failure() };
+        let charged = blamed.map(|task| {
+            Event::Task(task, TaskEvent::Failed { failure: failure(), must_pass: None })
+        });
+        [Event::Run(failed), rewind.event(String::new())].into_iter().chain(charged).collect()
     }
 
     fn commit(&mut self) -> ObjectId {

@@ -3,154 +3,116 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use forge_agent::{Exit, Report, Request, Role, TroubleKind};
+use forge_agent::{Exit, Report, Role, TroubleKind};
 use forge_core::text::{abridge, headline, printable};
-use forge_core::{Diagnostic, Failure, FailureKind, Format, ObjectId, Plan};
-use forge_git::{ChangeKind, REPOSITORY_VARIABLES};
-use forge_journal::{Event, LogFile, TaskEvent};
+use forge_core::{Diagnostic, Failure, FailureKind, Format, Plan, Usage};
+use forge_git::ChangeKind;
+use forge_journal::{Candidate, Event, LogFile, TaskEvent};
 
 use super::capture::{SCRATCH_DIR, capture};
 use super::delivery;
-use crate::bench::{Bench, Log, Slot, clear, write_inside};
-use crate::error::verdict;
+use super::desk::Desk;
+use crate::bench::{Bench, clear, write_inside};
 use crate::order::{Answer, AttemptOrder};
 use crate::site::Site;
 use crate::{Error, Result, prompt};
 
 const WORDS_LIMIT: usize = 8 << 10;
 
-/// Runs an attempt from a commit, and gives back a pinned tree and the agent's result.
+/// Runs an attempt from a commit, and gives back a tree and a result.
 pub(crate) trait Attempts: Sync {
-    fn attempt(&self, order: &AttemptOrder) -> Result<Answer>;
+    fn attempt(&self, order: &AttemptOrder) -> Result<Attempted>;
+}
+
+/// The pinned tree of an attempt, and how its agent ended.
+pub(crate) struct Attempted {
+    pub candidate: Candidate,
+    pub words: String,
+    pub usage: Usage,
+    pub ending: Ending,
+}
+
+pub(crate) enum Ending {
+    /// The tree is to be checked.
+    Finished,
+    Failed(Failure),
+    Interrupted,
+    /// The model's service refused, through no fault of the task.
+    Outage(Diagnostic),
 }
 
 /// Attempts in worktrees on this machine.
 pub(crate) struct LocalAttempts<'a>(pub &'a Site);
 
 impl Attempts for LocalAttempts<'_> {
-    fn attempt(&self, order: &AttemptOrder) -> Result<Answer> {
+    fn attempt(&self, order: &AttemptOrder) -> Result<Attempted> {
         let (site, plan) = (self.0, &order.plan);
-        let log = Log(site.store.attempt_log(&plan.id, order.number, LogFile::Setup));
-        let mut bench = bench_for_agent(site, &order.base, &log)?;
-        summary_paths(plan).iter().try_for_each(|path| clear(bench.path(), path))?;
-        let ignored_before: HashSet<PathBuf> =
-            bench.changes(|_| false)?.into_iter().map(|change| change.path).collect();
+        let mut desk =
+            Desk::prepare(site, &order.base, site.store.attempt_logs(&plan.id, order.number))?;
+        let worktree = desk.bench.path().to_owned();
+        summary_paths(plan).iter().try_for_each(|path| clear(&worktree, path))?;
+        let there_before: HashSet<PathBuf> =
+            desk.bench.changes(|_| false)?.into_iter().map(|change| change.path).collect();
 
-        let summaries = order
-            .dependencies
-            .iter()
-            .map(|dependency| Ok((dependency, delivery::summary_for_prompt(site, dependency)?)));
-        let summaries = summaries.collect::<Result<Vec<_>>>()?;
-        let patch = failed_patch(site, order, &bench)?;
-        let prompt = prompt::implement(site, order, bench.path(), &summaries, patch.as_deref())?;
-        let logs = site.store.attempt_logs(&plan.id, order.number);
-        let report =
-            ask(site, &bench, plan, order.number, Role::Implement, &prompt, &logs, &order.base)?;
+        let mut summaries = Vec::new();
+        for dependency in &order.dependencies {
+            summaries.push((dependency, delivery::summary_for_prompt(site, dependency)?));
+        }
+        let patch = failed_patch(site, order, &desk.bench)?;
+        let prompt = prompt::implement(site, order, &worktree, &summaries, patch.as_deref())?;
+        let report = desk.ask(&plan.id, order.number, Role::Implement, &prompt)?;
 
-        let words = words(&report, plan, bench.path());
-        let mut captured =
-            capture(site, &mut bench, plan, &order.base, &format!("attempt-{}", order.number))?;
-        let ignored = captured.changes.iter().filter(|change| {
-            change.kind == ChangeKind::Ignored && !ignored_before.contains(&change.path)
-        });
-        captured.candidate.ignored =
-            ignored.take(10).map(|change| change.path.to_string_lossy().into_owned()).collect();
+        let name = format!("attempt-{}", order.number);
+        let captured = capture(site, &mut desk.bench, plan, &order.base, &name)?;
+        let ignored = captured.changes.iter().filter(|change| change.kind == ChangeKind::Ignored);
+        let ignored =
+            ignored.map(|change| &change.path).filter(|path| !there_before.contains(*path));
+        let ignored = ignored.take(10).map(|path| path.to_string_lossy().into_owned()).collect();
+        let candidate = Candidate { ignored, ..captured.candidate };
         let diff = site.store.attempt_log(&plan.id, order.number, LogFile::Diff);
-        std::fs::write(&diff, site.repo.patch(&order.base, &captured.candidate.commit)?)
+        std::fs::write(&diff, site.repo.patch(&order.base, &candidate.commit)?)
             .map_err(Error::file(&diff))?;
 
-        let (attempt, usage, candidate) = (order.number, report.usage, captured.candidate);
-        let outage = outage(site, &report);
-        let event = if report.exit == Exit::Cancelled || outage.is_some() {
-            let reason = outage
-                .as_ref()
-                .map_or("the run was interrupted", |error| &error.message)
-                .to_owned();
-            TaskEvent::AttemptAbandoned { attempt, reason, usage, candidate: Some(candidate) }
-        } else {
-            let failure = agent_failure(&report, plan, captured.is_empty).or(captured.failure);
-            TaskEvent::AttemptFinished { attempt, words, usage, candidate, failure }
+        let ending = match desk.outage(&report) {
+            _ if report.exit == Exit::Cancelled => Ending::Interrupted,
+            Some(outage) => Ending::Outage(outage),
+            None => agent_failure(&report, plan, captured.is_empty)
+                .or(captured.failure)
+                .map_or(Ending::Finished, Ending::Failed),
         };
-        Ok(Answer {
-            events: vec![Event::Task(plan.id.clone(), event)],
-            errors: outage.into_iter().collect(),
+        Ok(Attempted {
+            candidate,
+            words: words(&report, plan, &worktree),
+            usage: report.usage,
+            ending,
         })
     }
 }
 
-/// An agent's worktree at `base`, with the uncommitted planning files in it for reading.
-pub(super) fn bench_for_agent<'a>(site: &'a Site, base: &ObjectId, log: &Log) -> Result<Bench<'a>> {
-    let mut bench = Bench::open(site, &Slot::Agent, base)?;
-    clear(bench.path(), Path::new(SCRATCH_DIR))?;
-    // This commit was set up when it was checked, so the task is not to blame.
-    verdict(bench.furnish(base, base, log))?.map_err(|failure| {
-        Diagnostic::error(format!("a worktree could not be set up: {}", failure.message))
-            .hint(format!("see {}, put that right and run again", log.0.display()))
-    })?;
-    bench.copy_in(&site.uncommitted_planning)?;
-    Ok(bench)
-}
-
-/// Runs the agent, then undoes whatever it did with git. Its files stay.
-#[allow(clippy::too_many_arguments, reason = "these are the fields of the agent's request")]
-pub(super) fn ask(
-    site: &Site,
-    bench: &Bench,
-    plan: &Plan,
-    attempt: u32,
-    role: Role,
-    prompt: &str,
-    logs: &Path,
-    base: &ObjectId,
-) -> Result<Report> {
-    let agent = site
-        .options
-        .agent
-        .as_ref()
-        .ok_or_else(|| Diagnostic::error("no agent is set").hint("run `forge init`"))?;
-    let branches = site.repo.branches()?;
-    let (worktree, timeout) = (bench.path(), site.options.task_timeout);
-    let request = Request {
-        task: &plan.id,
-        attempt,
-        role,
-        prompt,
-        worktree,
-        logs,
-        timeout,
-        unset: REPOSITORY_VARIABLES,
-    };
-    let report = agent.run(&request, &site.cancel).map_err(Error::file(agent.program()))?;
-    // A branch that did not exist before and is checked out here can only be the agent's.
-    if let Some(branch) =
-        bench.worktree.forget_git_state(base)?.filter(|branch| !branches.contains(branch))
-        && let Some(commit) = site.repo.resolve(&branch.reference())?
-    {
-        site.repo.swap(&branch, Some(&commit), None)?;
+impl Attempted {
+    pub(super) fn into_answer(self, order: &AttemptOrder) -> Answer {
+        let (Self { candidate, words, usage, ending }, attempt) = (self, order.number);
+        let abandoned = |reason: &str| TaskEvent::AttemptAbandoned {
+            attempt,
+            reason: reason.to_owned(),
+            usage,
+            candidate: Some(candidate.clone()),
+        };
+        let finished = |failure| TaskEvent::AttemptFinished {
+            attempt,
+            words,
+            usage,
+            candidate: candidate.clone(),
+            failure,
+        };
+        let (event, errors) = match ending {
+            Ending::Finished => (finished(None), Vec::new()),
+            Ending::Failed(failure) => (finished(Some(failure)), Vec::new()),
+            Ending::Interrupted => (abandoned("the run was interrupted"), Vec::new()),
+            Ending::Outage(outage) => (abandoned(&outage.message), vec![outage]),
+        };
+        Answer { events: vec![Event::Task(order.plan.id.clone(), event)], errors }
     }
-    Ok(report)
-}
-
-/// Trouble that no task caused and no retry would cure.
-pub(super) fn outage(site: &Site, report: &Report) -> Option<Diagnostic> {
-    let trouble = report.trouble.as_ref().filter(|_| matches!(report.exit, Exit::Code(_)))?;
-    let hint = match trouble.kind {
-        TroubleKind::Unavailable => "run again when the limit has passed; no retry was used",
-        TroubleKind::Unauthorized => {
-            "sign the agent in or give it a valid key, then run again; no retry was used"
-        }
-        TroubleKind::NoCredit => "add credit, then run again; no retry was used",
-        _ => return None,
-    };
-    let agent = site.options.agent.as_ref().map(|agent| agent.kind)?;
-    Some(
-        Diagnostic::error(format!(
-            "the agent ({agent}) {}: {}",
-            trouble.kind,
-            headline(&printable(&trouble.message), 300)
-        ))
-        .hint(hint),
-    )
 }
 
 /// The agent's exit status is no evidence. After an error its tree is still checked, provided that
@@ -165,14 +127,9 @@ fn agent_failure(report: &Report, plan: &Plan, is_empty: bool) -> Option<Failure
     } else {
         FailureKind::Agent
     };
-    let message = if report.exit.is_success() {
-        format!("the agent {}", trouble.kind)
-    } else {
-        format!("the agent {}", report.exit)
-    };
-    Some(Failure::new(kind, message).with_output(
-        abridge(&printable(&format!("{}\n{}", trouble.message, report.text)), WORDS_LIMIT).trim(),
-    ))
+    let said = printable(&trouble.message);
+    let output = abridge(&format!("{said}\n{}", printable(&report.text)), WORDS_LIMIT);
+    Some(Failure::new(kind, headline(&said, 200)).with_output(output.trim()))
 }
 
 /// Puts the last attempt's diff where every agent CLI may read it.

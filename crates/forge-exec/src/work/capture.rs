@@ -37,7 +37,8 @@ pub(crate) fn capture(
     name: &str,
 ) -> Result<Captured> {
     let mut changes = work_in(bench, plan)?;
-    let declared = bench.worktree.submodules()?;
+    // A `.gitmodules` that git cannot read fails the tree when it is checked out.
+    let declared = bench.worktree.submodules().unwrap_or_default();
     let is_nested = |change: &&Change| {
         change.kind == ChangeKind::NestedRepository && !declared.contains(&change.path)
     };
@@ -45,7 +46,7 @@ pub(crate) fn capture(
         changes.iter().filter(is_nested).map(|change| change.path.clone()).collect();
     let dirty = changes.iter().filter(|change| change.kind == ChangeKind::DirtySubmodule);
     let dirty: Vec<_> = dirty.map(|change| change.path.display().to_string()).collect();
-    let failure =
+    let mut failure =
         if !nested.is_empty() {
             let message = format!(
                 "a commit would hold none of the files in {}, which is a git repository of its own",
@@ -74,7 +75,16 @@ pub(crate) fn capture(
         .filter(|change| change.kind != ChangeKind::Ignored && declared(change))
         .cloned()
         .collect();
-    let tree = bench.worktree.record(&recorded)?;
+    let tree = match bench.worktree.record(&recorded) {
+        Ok(tree) => tree,
+        Err(error) => {
+            failure = Some(
+                Failure::new(FailureKind::Agent, "git cannot record the files that were left")
+                    .with_output(error.to_string()),
+            );
+            site.repo.tree_of(base)?
+        }
+    };
     let commit =
         site.repo.commit(&tree, &[base], &format!("{}: {name}", plan.id), Author::Forge)?;
     site.repo.pin(&format!("{}/{name}", plan.id), &commit)?;

@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use forge_core::{PLANNING_DIR, text};
+use forge_core::{AuthorRoots, PLANNING_DIR, Plan, text};
 use forge_git::{Author, Branch};
 use forge_journal::views::{summary, write_atomically};
 use forge_journal::{Event, RunEvent, RunLock, Stage, Task};
 
 use crate::Result;
+use crate::marks::PHASE_TRAILER;
 use crate::order::{DeliveryOrder, Summarized};
-use crate::site::{PHASE_TRAILER, Site};
+use crate::site::Site;
 
 /// Commits the owed files on the tip, where the phase's folder is tracked.
 pub(super) fn summarize(site: &Site, order: &DeliveryOrder) -> Result<Vec<Event>> {
@@ -69,9 +70,14 @@ fn owed_files(
     {
         if task.stage == Stage::Decomposed {
             for half in &task.split {
-                files.extend(
-                    read(&half.path)?.is_none().then(|| (half.path.clone(), half.text.clone())),
-                );
+                // A person's edits to a half stay; the half of an earlier split gives way.
+                let origin = |text: &str| {
+                    Plan::parse(&half.path, text, &AuthorRoots::default()).0.pop()?.split_of
+                };
+                let is_there = read(&half.path)?.is_some_and(|text| {
+                    origin(&text).is_none_or(|hash| Some(hash) == origin(&half.text))
+                });
+                files.extend((!is_there).then(|| (half.path.clone(), half.text.clone())));
             }
         } else if task.evidence().is_some() {
             let earlier = read(path)?;

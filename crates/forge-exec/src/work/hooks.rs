@@ -7,7 +7,7 @@ use forge_git::Change;
 use super::capture::work_in;
 use crate::bench::{Bench, Log};
 use crate::error::{Tried, verdict};
-use crate::reconcile::TASK_TRAILER;
+use crate::marks::TASK_TRAILER;
 use crate::site::Site;
 use crate::{Error, Result};
 

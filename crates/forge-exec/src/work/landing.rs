@@ -1,66 +1,51 @@
-//! Puts a tree on the tip, checks exactly that, and moves the run branch.
+//! Puts a tree on the tip, commits it, and checks exactly that commit.
 
 use forge_core::text::{headline, list};
 use forge_core::{
     Check, CheckOrigin, Diagnostic, Evidence, Failure, FailureKind, KnownFailures, ObjectId,
-    PLANNING_DIR, Verify,
+    PathPattern, Verify,
 };
 use forge_git::Author;
-use forge_journal::{Event, LogFile, Move, RunEvent, TaskEvent};
+use forge_journal::{Event, LogFile, TaskEvent};
 
-use super::hooks::{self, Hooks};
+use super::hooks::Hooks;
 use crate::bench::{Bench, Log, Slot};
 use crate::error::{Tried, verdict};
 use crate::order::CheckOrder;
-use crate::site::{Site, ensure_not_checked_out};
+use crate::site::Site;
 use crate::{BaseCheck, Result};
 
 pub(super) fn check(site: &Site, order: &CheckOrder) -> Result<Vec<Event>> {
     let log = Log(site.store.attempt_log(&order.plan.id, order.attempt, LogFile::Verify));
-    log.append(&format!(
-        "# {} on top of {}",
-        if order.by_person { "A person's fix" } else { "The change" },
-        order.tip.short()
-    ))?;
-    let mut checking =
-        Checking { site, order, bench: Bench::open(site, &Slot::Check, &order.tip)?, log };
-    let event = verdict(checking.run())?.unwrap_or_else(|mut failure| {
-        let ignored = &order.candidate.ignored;
-        if !ignored.is_empty() && matches!(failure.kind, FailureKind::Verify | FailureKind::ProjectCheck | FailureKind::NoChange) {
-            let note = format!("Checks run in a clean checkout. These paths are ignored by git, so they are not in it: {}", list(ignored));
-            failure.output = format!("{}\n\n{note}", failure.output).trim_start().to_owned();
+    let what = if order.by_person { "A person's fix" } else { "The change" };
+    log.append(&format!("# {what} on top of {}", order.tip.short()))?;
+    let bench = Bench::open(site, &Slot::Check, &order.tip)?;
+    let mut checking = Checking { site, order, bench, log };
+    let event = match verdict(checking.run())? {
+        Ok(event) => event,
+        Err(failure) => {
+            // A tree that fails may have damaged what is installed, which later trees rely on.
+            checking.bench.forget_setup()?;
+            TaskEvent::Failed { failure: with_ignored(failure, order), must_pass: None }
         }
-        TaskEvent::Failed { failure, must_pass: None }
-    });
+    };
     Ok(vec![Event::Task(order.plan.id.clone(), event)])
 }
 
-/// Makes the ref match the journal. Doing so twice does no harm.
-pub(crate) fn move_branch(site: &Site, pending: &Move) -> Result<Vec<Event>> {
-    let mut events = Vec::new();
-    let found = site.repo.resolve(&site.branch.reference())?;
-    if found.as_ref() != Some(&pending.to) {
-        ensure_not_checked_out(&site.repo, &site.branch)?;
-        if let Some(stray) = found.as_ref().filter(|_| found != pending.from) {
-            let name = format!("strays/{}", stray.short());
-            site.repo.pin(&name, stray)?;
-            let message = format!(
-                "something other than Forge moved {}; that commit did not land, and is kept as refs/forge/{name}",
-                site.branch
-            );
-            events.push(Event::Run(RunEvent::Notice { message }));
-        }
-        site.repo.swap(&site.branch, found.as_ref(), Some(&pending.to))?;
-        if pending.task.is_some() {
-            // The commit has landed, and no trouble here may keep that from being recorded.
-            let _ = hooks::post_commit(site, &pending.to, &Log(site.store.gates_log(&pending.to)));
-        }
+/// Adds the likeliest reason that a check which passed for the agent fails here.
+fn with_ignored(failure: Failure, order: &CheckOrder) -> Failure {
+    use FailureKind::{NoChange, ProjectCheck, Verify};
+    let ignored = &order.candidate.ignored;
+    if ignored.is_empty() || !matches!(failure.kind, Verify | ProjectCheck | NoChange) {
+        return failure;
     }
-    events.push(match &pending.task {
-        Some(id) => Event::Task(id.clone(), TaskEvent::Landed { commit: pending.to.clone() }),
-        None => Event::Run(RunEvent::BranchMoved { to: pending.to.clone() }),
-    });
-    Ok(events)
+    let output = format!(
+        "{}\n\nChecks run in a clean checkout, with only what [worktree] setup installs. \
+         These paths are ignored by git, so they are not in it: {}",
+        failure.output,
+        list(ignored)
+    );
+    failure.with_output(output.trim_start())
 }
 
 struct Checking<'a> {
@@ -84,6 +69,12 @@ impl Checking<'_> {
             .into());
         }
         let tip_tree = site.repo.tree_of(tip)?;
+        if merge.tree == tip_tree
+            && site.repo.tree_of(&candidate.commit)? != site.repo.tree_of(&candidate.base)?
+        {
+            // The work was done, and the very same has reached the tip by another way.
+            return Ok(TaskEvent::Unchanged { evidence: self.gather_evidence(tip)? });
+        }
         let mut hooks = Hooks { site, bench: &mut self.bench, plan, log: &self.log };
         let tree =
             if merge.tree == tip_tree { merge.tree } else { hooks.pre_commit(tip, &merge.tree)? };
@@ -101,44 +92,57 @@ impl Checking<'_> {
     }
 
     /// No change is a failure, unless the task's own verify passes and its files exist.
+    ///
+    /// A person's own commits need only one of the two, since they vouch for the work.
     fn unchanged(&mut self) -> Tried<Evidence> {
         let CheckOrder { plan, tip, by_person, .. } = self.order;
-        if *by_person {
-            return self.gather_evidence(tip);
-        }
-        let no_change = |why: &str| {
-            Failure::new(FailureKind::NoChange, format!("the agent changed nothing, and {why}"))
+        let subject =
+            if *by_person { "there is no change to land" } else { "the agent changed nothing" };
+        let no_change =
+            |why: &str| Failure::new(FailureKind::NoChange, format!("{subject}, and {why}"));
+        let has_verify = !plan.commands().is_empty();
+        let evidence = if *by_person {
+            self.gather_evidence(tip)?
+        } else if has_verify {
+            let checks = verdict(self.verify_own(tip))?;
+            let checks = checks
+                .map_err(|failure| no_change(&failure.message).with_output(failure.output))?;
+            Evidence { checks, not_checked: self.not_checked(tip)? }
+        } else {
+            return Err(
+                no_change("the task has no verify command to show that none was needed").into()
+            );
         };
-        if plan.commands().is_empty() {
-            return Err(no_change(
-                "the task has no verify command to show that nothing was needed",
-            )
-            .into());
-        }
-        let checks = verdict(self.verify_own(tip))?
-            .map_err(|failure| no_change(&failure.message).with_output(failure.output))?;
-        let files = self.site.repo.files(tip)?;
-        let planned =
-            plan.files.iter().filter(|planned| !planned.as_str().starts_with(PLANNING_DIR));
-        let missing: Vec<_> = planned
-            .filter(|planned| {
-                !files.iter().any(|(path, _)| planned.covers(&path.to_string_lossy()))
-            })
-            .collect();
-        if !missing.is_empty() {
+        let missing = self.missing_files(tip)?;
+        let is_vouched_for = *by_person && has_verify;
+        if !missing.is_empty() && !is_vouched_for {
             return Err(no_change(&format!(
                 "these files of the plan do not exist: {}",
                 list(missing)
             ))
             .into());
         }
-        Ok(Evidence { checks, not_checked: self.not_checked() })
+        Ok(evidence)
+    }
+
+    /// The plan's files that `commit` neither has nor deletes.
+    fn missing_files(&self, commit: &ObjectId) -> Result<Vec<&PathPattern>> {
+        let mut missing: Vec<_> =
+            self.order.plan.files.iter().filter(|file| !file.is_planning()).collect();
+        let changed = self.site.repo.changed_paths(&self.order.tip, commit)?;
+        missing.retain(|file| !changed.iter().any(|path| file.covers(&path.to_string_lossy())));
+        if !missing.is_empty() {
+            let files = self.site.repo.files(commit)?;
+            missing
+                .retain(|file| !files.iter().any(|(path, _)| file.covers(&path.to_string_lossy())));
+        }
+        Ok(missing)
     }
 
     fn gather_evidence(&mut self, commit: &ObjectId) -> Tried<Evidence> {
         let (site, order) = (self.site, self.order);
         let mut evidence =
-            Evidence { checks: self.verify_own(commit)?, not_checked: self.not_checked() };
+            Evidence { checks: self.verify_own(commit)?, not_checked: self.not_checked(commit)? };
         let has_own = !evidence.checks.is_empty();
         for duty in &order.must_pass {
             self.bench.furnish(commit, commit, &self.log)?;
@@ -148,16 +152,7 @@ impl Checking<'_> {
                     // If it fails without this change too, the wave gates will find who broke it.
                     self.bench.furnish(&order.tip, &order.tip, &self.log)?;
                     if verdict(self.bench.verify(&duty.plan, &duty.script, &self.log))?.is_ok() {
-                        let message = format!(
-                            "the verify of {} no longer passes: {}",
-                            duty.plan.id, failure.message
-                        );
-                        return Err(Failure {
-                            kind: FailureKind::BrokeOtherTask,
-                            message,
-                            ..failure
-                        }
-                        .into());
+                        return Err(duty.broken(failure).into());
                     }
                 }
             }
@@ -179,9 +174,9 @@ impl Checking<'_> {
             return Ok(evidence);
         }
         self.bench.furnish(commit, commit, &self.log)?;
-        // A check that fails without a word shows nothing, so it cannot be a task's only evidence.
+        // A check that fails before it tests anything cannot be a task's only evidence.
         let is_telling =
-            |known: &&KnownFailures| !known.is_empty() || has_own || site.options.allow_unverified;
+            |known: &&KnownFailures| known.is_telling() || has_own || site.options.allow_unverified;
         // A person who has committed their fix must not have its own failures taken as known.
         let is_persons_commit = order.by_person && *commit == order.tip && !has_own;
         let known = site
@@ -202,7 +197,7 @@ impl Checking<'_> {
             .collect()
     }
 
-    fn not_checked(&self) -> Vec<String> {
+    fn not_checked(&self, commit: &ObjectId) -> Result<Vec<String>> {
         let plan = &self.order.plan;
         let brief =
             |text: &str| headline(&text.split_whitespace().collect::<Vec<_>>().join(" "), 200);
@@ -219,6 +214,14 @@ impl Checking<'_> {
                 brief(&format!("{} {}", step.name, step.action))
             )
         });
-        verifies.chain(checkpoints).collect()
+        let planning = plan.files.iter().filter(|file| file.is_planning());
+        let dropped = planning.map(|file| {
+            format!("{file}: the plan lists it, but changes under .planning/ never land")
+        });
+        let missing = self
+            .missing_files(commit)?
+            .into_iter()
+            .map(|file| format!("{file}: the plan lists it, but the commit does not have it"));
+        Ok(verifies.chain(checkpoints).chain(dropped).chain(missing).collect())
     }
 }

@@ -5,24 +5,22 @@ use forge_core::{Failure, Repair};
 use forge_journal::{Event, RepairOutcome, SplitPlan, TaskEvent};
 use forge_repair::split::{self, Proposal};
 
-use super::attempt::{ask, bench_for_agent, outage};
-use crate::bench::Log;
+use super::desk::Desk;
 use crate::order::{Answer, SplitOrder};
 use crate::site::Site;
 use crate::{Error, Result, prompt};
 
 pub(super) fn split(site: &Site, order: &SplitOrder) -> Result<Answer> {
     let plan = &order.plan;
-    let checked_anyway = site.options.check.is_some() || site.options.allow_unverified;
-    let logs = site.store.split_logs(&plan.id);
-    let bench = bench_for_agent(site, &order.base, &Log(logs.join("setup.log")))?;
-    let prompt = prompt::split(site, order, bench.path(), checked_anyway);
-    let report =
-        ask(site, &bench, plan, order.attempt.max(1), Role::Split, &prompt, &logs, &order.base)?;
+    let checked_anyway =
+        site.options.check_that_counts().is_some() || site.options.allow_unverified;
+    let desk = Desk::prepare(site, &order.base, site.store.split_logs(&plan.id))?;
+    let prompt = prompt::split(site, order, desk.bench.path(), checked_anyway);
+    let report = desk.ask(&plan.id, order.attempt.max(1), Role::Split, &prompt)?;
     if report.exit == Exit::Cancelled {
         return Err(Error::Interrupted);
     }
-    if let Some(outage) = outage(site, &report) {
+    if let Some(outage) = desk.outage(&report) {
         return Err(outage.into());
     }
     let proposal = report.answer::<Proposal>().map_err(|error| error.to_string());

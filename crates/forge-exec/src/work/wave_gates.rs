@@ -1,18 +1,17 @@
 //! Checks landed tasks against each other, and finds the one to blame.
 
-use forge_core::{Failure, FailureKind, ObjectId, TaskId};
+use forge_core::{Failure, ObjectId, TaskId};
 use forge_journal::{Event, Obligation, RunEvent, TaskEvent};
 
 use crate::Result;
 use crate::bench::{Bench, Log, Slot};
 use crate::error::{Tried, verdict};
-use crate::order::{GatesOrder, Point, Rerun};
+use crate::order::{Duty, GatesOrder, Point, Rerun};
 use crate::site::Site;
 
 pub(super) fn run(site: &Site, order: &GatesOrder) -> Result<Vec<Event>> {
-    let mut gates = Gates { site, order, log: Log(site.store.gates_log(&order.tip)), bench: None };
-    let events = gates.judge();
-    drop(gates);
+    let log = Log(site.store.gates_log(&order.branch.tip));
+    let events = Gates { site, order, log, station: None, commands: 0 }.judge();
     if order.fresh {
         site.pool.discard(&site.repo, &Slot::Fresh)?;
     }
@@ -31,129 +30,133 @@ struct Gates<'a> {
     site: &'a Site,
     order: &'a GatesOrder,
     log: Log,
-    /// The bench, the commit that it is at, and the task whose commands last ran on it.
-    bench: Option<(Bench<'a>, ObjectId, Option<&'a TaskId>)>,
+    station: Option<Station<'a>>,
+    commands: usize,
+}
+
+/// The bench as the last probe that passed left it.
+struct Station<'a> {
+    bench: Bench<'a>,
+    commit: ObjectId,
+    /// The task whose commands last ran on it.
+    owner: Option<&'a TaskId>,
 }
 
 impl<'a> Gates<'a> {
-    fn judge(&mut self) -> Result<Vec<Event>> {
-        let order = self.order;
+    fn judge(mut self) -> Result<Vec<Event>> {
+        let (order, tip) = (self.order, &self.order.branch.tip);
         let last = order.points.len() - 1;
         // The newest landing was checked on this very commit, which only a fresh worktree can add to.
         let is_proven = |since: usize| {
-            !order.fresh && last > 0 && since == last && order.points[last].commit == order.tip
+            !order.fresh && last > 0 && since == last && order.points[last].commit == *tip
         };
         let project = (!is_proven(last)).then_some(Gate::Project);
-        let verifies =
-            order.verifies.iter().filter(|rerun| !is_proven(rerun.since)).map(Gate::Verify);
+        let verifies = order.verifies.iter().filter(|rerun| !is_proven(rerun.since));
 
         let mut events = Vec::new();
-        for gate in project.into_iter().chain(verifies) {
-            let Err(failure) = verdict(self.probe(gate, &order.tip, &order.points[last]))? else {
+        for gate in project.into_iter().chain(verifies.map(Gate::Verify)) {
+            let Err(first) = verdict(self.probe(gate, tip, &order.points[last]))? else { continue };
+            // Bisecting after a failure that does not repeat would blame whoever landed last.
+            let Err(failure) = verdict(self.probe(gate, tip, &order.points[last]))? else {
+                let message = format!(
+                    "a check is flaky: on {}, {}, and then passed",
+                    tip.short(),
+                    first.message
+                );
+                events.push(Event::Run(RunEvent::Notice { message }));
                 continue;
             };
-            let (index, failure) = self.first_bad(gate, failure)?;
-            match (gate, &order.points[index].landing) {
-                (Gate::Verify(rerun), Some((culprit, _))) if rerun.dependents.contains(culprit) => {
-                    let obsolete = TaskEvent::VerifyObsolete {
-                        command: rerun.duty.script.clone(),
-                        by: culprit.clone(),
-                    };
-                    events.push(Event::Task(rerun.duty.plan.id.clone(), obsolete));
-                }
-                _ => {
-                    events.extend(self.blame(gate, index, failure)?);
+            let (point, failure) = self.first_bad(gate, failure)?;
+            match obsolescence(gate, point) {
+                Some(obsolete) => events.push(obsolete),
+                None => {
+                    events.extend(self.blame(gate, point, failure)?);
                     return Ok(events);
                 }
             }
         }
-        events.push(Event::Run(RunEvent::WaveGatesPassed {
-            commit: order.tip.clone(),
+        let passed = RunEvent::WaveGatesPassed {
+            commit: tip.clone(),
             fresh: order.fresh,
-        }));
+            commands: self.commands,
+        };
+        events.push(Event::Run(passed));
         Ok(events)
     }
 
     /// Bisects for the first point at which `gate` fails, given that it fails at the last.
-    fn first_bad(&mut self, gate: Gate<'a>, mut failure: Failure) -> Result<(usize, Failure)> {
-        let points = &self.order.points;
-        let mut good_below = match gate {
+    fn first_bad(&mut self, gate: Gate<'a>, mut failure: Failure) -> Result<(&'a Point, Failure)> {
+        let since = match gate {
             Gate::Project => 0,
             Gate::Verify(rerun) => rerun.since,
         };
-        let mut bad = points.len() - 1;
+        // A task that changed nothing shares its commit with the point before it, and is no suspect.
+        let mut suspects: Vec<&Point> = self.order.points[since..].iter().collect();
+        suspects.dedup_by_key(|point| &point.commit);
+        let (mut good_below, mut bad) = (0, suspects.len() - 1);
         while good_below < bad {
             let middle = good_below.midpoint(bad);
-            match verdict(self.probe(gate, &points[middle].commit, &points[middle]))? {
+            match verdict(self.probe(gate, &suspects[middle].commit, suspects[middle]))? {
                 Ok(()) => good_below = middle + 1,
                 Err(found) => (bad, failure) = (middle, found),
             }
         }
-        Ok((bad, failure))
+        Ok((suspects[bad], failure))
     }
 
     fn probe(&mut self, gate: Gate<'a>, commit: &ObjectId, point: &Point) -> Tried<()> {
         let (site, log) = (self.site, &self.log);
-        let owner = match gate {
-            Gate::Project => None,
-            Gate::Verify(rerun) => Some(&rerun.duty.plan.id),
-        };
-        // As when it landed, a plan's command sees what its earlier ones built and nothing else.
-        let (mut bench, continues) = match self.bench.take() {
-            Some((bench, at, last_owner)) if at == *commit => {
-                (bench, owner.is_some() && owner == last_owner)
-            }
-            _ => {
+        let mut station = match self.station.take().filter(|station| station.commit == *commit) {
+            Some(station) => station,
+            None => {
                 log.append(&format!("# At {}", commit.short()))?;
-                (
-                    Bench::open(
-                        site,
-                        if self.order.fresh { &Slot::Fresh } else { &Slot::Check },
-                        commit,
-                    )?,
-                    false,
-                )
-            }
-        };
-        if !continues {
-            bench.furnish(commit, commit, log)?;
-        }
-        let outcome = match gate {
-            Gate::Project => match site.project_check(&[commit])? {
-                Some(script) => bench
-                    .check_project(script, site.known_failures(point.last_check.as_ref()), log)
-                    .map(drop),
-                None => Ok(()),
-            },
-            Gate::Verify(Rerun { duty, .. }) => {
-                let earlier =
-                    duty.plan.commands().into_iter().take_while(|script| **script != duty.script);
-                for script in earlier.filter(|_| !continues) {
-                    verdict(bench.verify(&duty.plan, script, log)).map(drop)?;
+                let slot = if self.order.fresh { Slot::Fresh } else { Slot::Check };
+                Station {
+                    bench: Bench::open(site, &slot, commit)?,
+                    commit: commit.clone(),
+                    owner: None,
                 }
-                bench.verify(&duty.plan, &duty.script, log).map(drop)
             }
         };
-        self.bench = Some((bench, commit.clone(), owner));
-        outcome
+        let bench = &mut station.bench;
+        match gate {
+            Gate::Project => {
+                bench.furnish(commit, commit, log)?;
+                if let Some(script) = site.project_check(&[commit])? {
+                    self.commands += 1;
+                    bench.check_project(
+                        script,
+                        site.known_failures(point.last_check.as_ref()),
+                        log,
+                    )?;
+                }
+            }
+            Gate::Verify(Rerun { duty: Duty { plan, script }, .. }) => {
+                // As when it landed, a command sees what the plan's earlier ones built and nothing else.
+                if station.owner.replace(&plan.id) != Some(&plan.id) {
+                    bench.furnish(commit, commit, log)?;
+                    for earlier in
+                        plan.commands().into_iter().take_while(|earlier| *earlier != script)
+                    {
+                        verdict(bench.verify(plan, earlier, log)).map(drop)?;
+                    }
+                }
+                self.commands += 1;
+                bench.verify(plan, script, log)?;
+            }
+        }
+        self.station = Some(station);
+        Ok(())
     }
 
-    fn blame(&mut self, gate: Gate, index: usize, failure: Failure) -> Result<Vec<Event>> {
-        let order = self.order;
-        let landing = order.points[index].landing.as_ref();
-        let culprit = landing.map(|(task, _)| task.clone());
+    fn blame(&self, gate: Gate, point: &Point, failure: Failure) -> Result<Vec<Event>> {
+        let (order, culprit) = (self.order, point.task.as_ref());
         let victim = match gate {
-            Gate::Verify(Rerun { duty, .. }) if culprit.as_ref() != Some(&duty.plan.id) => {
-                Some(duty)
-            }
+            Gate::Verify(Rerun { duty, .. }) if culprit != Some(&duty.plan.id) => Some(duty),
             _ => None,
         };
         let failure = match victim {
-            Some(duty) => {
-                let message =
-                    format!("the verify of {} no longer passes: {}", duty.plan.id, failure.message);
-                Failure { kind: FailureKind::BrokeOtherTask, message, ..failure }
-            }
+            Some(duty) => duty.broken(failure),
             None if order.fresh => {
                 // Something left in the reused worktree may have made this pass before.
                 self.site.pool.discard(&self.site.repo, &Slot::Check)?;
@@ -161,35 +164,40 @@ impl<'a> Gates<'a> {
             }
             None => failure,
         };
-        let mut events = vec![Event::Run(RunEvent::WaveGatesFailed {
-            commit: order.tip.clone(),
-            culprit,
+        let commit = order.branch.tip.clone();
+        let failed = RunEvent::WaveGatesFailed {
+            commit,
+            culprit: culprit.cloned(),
             failure: failure.clone(),
-        })];
-        if let Some((culprit, parent)) = landing {
-            let requeued = order.points[index..]
-                .iter()
-                .filter_map(|point| Some(point.landing.as_ref()?.0.clone()))
-                .collect();
-            events.push(Event::Run(RunEvent::BranchRewound {
-                to: parent.clone(),
-                requeued,
-                reason: format!("{culprit} fails the wave gates"),
-            }));
-            let must_pass = victim.map(|duty| Obligation {
-                task: duty.plan.id.clone(),
-                command: duty.script.clone(),
-            });
-            events.push(Event::Task(culprit.clone(), TaskEvent::Failed { failure, must_pass }));
-        } else if let Some((base, tasks)) = &order.replay {
+        };
+        let mut events = vec![Event::Run(failed)];
+        match culprit {
+            Some(culprit) => {
+                let reason = format!("{culprit} fails the wave gates");
+                events.extend(order.branch.rewind_past(culprit).map(|rewind| rewind.event(reason)));
+                let must_pass = victim.map(|duty| Obligation {
+                    task: duty.plan.id.clone(),
+                    command: duty.script.clone(),
+                });
+                events.push(Event::Task(culprit.clone(), TaskEvent::Failed { failure, must_pass }));
+            }
             // Landing each tree again on the user's commit shows which of them no longer fits.
-            let reason = "the landed work fails together with your new commits".to_owned();
-            events.push(Event::Run(RunEvent::BranchRewound {
-                to: base.clone(),
-                requeued: tasks.clone(),
-                reason,
-            }));
+            None => events.extend(order.undo_merge.clone().map(|rewind| {
+                rewind.event("the landed work fails together with your new commits".to_owned())
+            })),
         }
         Ok(events)
     }
+}
+
+/// The report that a verify no longer applies, if a task that depends on its own is what broke it.
+fn obsolescence(gate: Gate, point: &Point) -> Option<Event> {
+    let Gate::Verify(rerun) = gate else { return None };
+    let by = point
+        .task
+        .as_ref()
+        .or(rerun.successor.as_ref())
+        .filter(|by| rerun.dependents.contains(by))?;
+    let obsolete = TaskEvent::VerifyObsolete { command: rerun.duty.script.clone(), by: by.clone() };
+    Some(Event::Task(rerun.duty.plan.id.clone(), obsolete))
 }

@@ -2,7 +2,7 @@
 
 use forge_core::{ObjectId, TaskId};
 
-use crate::Sync;
+use crate::{Event, RunEvent, Sync};
 
 /// The branch `forge/<phase>`. The journal says where it belongs, and the ref follows.
 #[derive(Clone, Debug)]
@@ -18,18 +18,28 @@ pub struct RunBranch {
     pub tip: ObjectId,
     /// Where the ref was last seen.
     pub at: Option<ObjectId>,
-    /// The undelivered landings, oldest first.
-    pub landings: Vec<Landing>,
-    /// How many of them have passed the wave gates.
-    pub gated: usize,
-    /// The commit above which history is one landing after another: the base, or a merge.
-    pub floor: ObjectId,
-    /// How many landings lie beneath the floor.
-    pub beneath_floor: usize,
-    /// Whether the floor holds work that the wave gates have not seen together.
-    pub floor_unchecked: bool,
-    /// Whether landing `landings` again on the base would lose nothing.
-    pub replayable: bool,
+    /// The undelivered work, oldest first.
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug)]
+enum Entry {
+    Landing(Landing),
+    /// A commit that joins the landings before it with other work, so none of them can be taken
+    /// off alone.
+    Floor {
+        commit: ObjectId,
+        gated: bool,
+        kind: FloorKind,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum FloorKind {
+    /// A merge of the user's commits, which landing everything again on them would replace.
+    Merge,
+    /// Commits that exist nowhere else.
+    Foreign,
 }
 
 /// A task's place on the run branch.
@@ -42,6 +52,8 @@ pub struct Landing {
     pub parent: ObjectId,
     /// The tip after it, which is `parent` for a task that changed nothing.
     pub commit: ObjectId,
+    /// Whether the wave gates have passed since.
+    pub gated: bool,
 }
 
 /// A move of the run branch.
@@ -56,82 +68,142 @@ pub struct Move {
     pub task: Option<TaskId>,
 }
 
+/// A way of taking landings off the run branch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rewind {
+    /// Where the branch is then.
+    pub to: ObjectId,
+    /// The tasks that come off, oldest first.
+    pub requeued: Vec<TaskId>,
+}
+
+impl Rewind {
+    /// The event that carries it out.
+    pub fn event(self, reason: String) -> Event {
+        Event::Run(RunEvent::BranchRewound { to: self.to, requeued: self.requeued, reason })
+    }
+}
+
 impl RunBranch {
+    /// The undelivered landings, oldest first.
+    pub fn landings(&self) -> impl DoubleEndedIterator<Item = &Landing> {
+        landings(&self.entries)
+    }
+
+    /// The commit above which history is one landing after another: the base, a merge, or commits
+    /// that Forge did not land.
+    pub fn floor(&self) -> &ObjectId {
+        let floors = self.entries.iter().rev().find_map(|entry| match entry {
+            Entry::Floor { commit, .. } => Some(commit),
+            Entry::Landing(_) => None,
+        });
+        floors.unwrap_or(&self.base)
+    }
+
+    /// The landings above the [floor](Self::floor), oldest first.
+    pub fn above_floor(&self) -> impl DoubleEndedIterator<Item = &Landing> {
+        landings(
+            self.entries
+                .rsplit(|entry| matches!(entry, Entry::Floor { .. }))
+                .next()
+                .unwrap_or_default(),
+        )
+    }
+
+    /// Whether the floor joins work that the wave gates have not seen together.
+    pub fn is_floor_unchecked(&self) -> bool {
+        self.entries.iter().any(|entry| matches!(entry, Entry::Floor { gated: false, .. }))
+    }
+
+    /// Whether it holds any commit, or any task's verdict, that the user does not have.
+    pub fn holds_work(&self) -> bool {
+        self.tip != self.base || !self.entries.is_empty()
+    }
+
+    /// The rewind to the base, unless that would drop commits that cannot be landed again.
+    pub fn rewind_all(&self) -> Option<Rewind> {
+        let is_foreign =
+            |entry: &Entry| matches!(entry, Entry::Floor { kind: FloorKind::Foreign, .. });
+        let requeued = self.landings().map(|landing| landing.task.clone()).collect();
+        (!self.entries.iter().any(is_foreign)).then(|| Rewind { to: self.base.clone(), requeued })
+    }
+
+    /// The shortest rewind that takes `task` off, if it is on the branch and there is one.
+    pub fn rewind_past(&self, task: &TaskId) -> Option<Rewind> {
+        let later: Vec<&Landing> =
+            self.above_floor().skip_while(|landing| landing.task != *task).collect();
+        match later.first() {
+            Some(first) => Some(Rewind {
+                to: first.parent.clone(),
+                requeued: later.iter().map(|l| l.task.clone()).collect(),
+            }),
+            None => self.rewind_all().filter(|all| all.requeued.contains(task)),
+        }
+    }
+
+    /// The move that only makes sure that the ref is where it was last seen.
+    pub fn staying_put(&self) -> Option<Move> {
+        Some(Move { from: self.at.clone(), to: self.at.clone()?, task: None })
+    }
+
     pub(super) fn new(name: String, base: ObjectId) -> Self {
-        Self {
-            name,
-            target: None,
-            tip: base.clone(),
-            floor: base.clone(),
-            base,
-            at: None,
-            landings: Vec::new(),
-            gated: 0,
-            beneath_floor: 0,
-            floor_unchecked: false,
-            replayable: true,
-        }
+        Self { name, target: None, tip: base.clone(), base, at: None, entries: Vec::new() }
     }
 
-    pub(super) fn sync(
-        &mut self,
-        target: Option<String>,
-        base: &ObjectId,
-        found: Option<ObjectId>,
-        tip: &ObjectId,
-        how: Sync,
-    ) {
-        (self.target, self.base, self.at, self.tip) = (target, base.clone(), found, tip.clone());
-        match how {
-            Sync::Fresh => self.restart(base),
-            Sync::Continued => {}
-            Sync::Merged | Sync::Adopted => {
-                self.raise_floor();
-                (self.gated, self.floor_unchecked) = (0, true);
-                self.replayable &= how == Sync::Merged;
-            }
-        }
-    }
-
-    pub(super) fn restart(&mut self, base: &ObjectId) {
-        *self = Self {
-            target: self.target.take(),
-            at: self.at.take(),
-            ..Self::new(std::mem::take(&mut self.name), base.clone())
+    pub(super) fn sync(&mut self, tip: &ObjectId, how: Sync) {
+        self.tip = tip.clone();
+        let kind = match how {
+            Sync::Fresh => return self.entries.clear(),
+            Sync::Continued => return,
+            Sync::Merged => FloorKind::Merge,
+            Sync::Adopted => FloorKind::Foreign,
         };
+        self.entries.push(Entry::Floor { commit: tip.clone(), gated: false, kind });
+        self.set_gated(false);
+    }
+
+    pub(super) fn deliver(&mut self, commit: &ObjectId) {
+        (self.base, self.tip) = (commit.clone(), commit.clone());
+        self.entries.clear();
     }
 
     pub(super) fn land(&mut self, task: &TaskId, commit: &ObjectId) {
         let parent = std::mem::replace(&mut self.tip, commit.clone());
         self.at = Some(commit.clone());
-        self.landings.push(Landing { task: task.clone(), parent, commit: commit.clone() });
+        self.entries.push(Entry::Landing(Landing {
+            task: task.clone(),
+            parent,
+            commit: commit.clone(),
+            gated: false,
+        }));
     }
 
-    pub(super) fn pass_gates(&mut self) {
-        (self.gated, self.floor_unchecked) = (self.landings.len(), false);
+    pub(super) fn set_gated(&mut self, passed: bool) {
+        for entry in &mut self.entries {
+            let (Entry::Floor { gated, .. } | Entry::Landing(Landing { gated, .. })) = entry;
+            *gated = passed;
+        }
     }
 
     pub(super) fn rewind(&mut self, to: &ObjectId, requeued: &[TaskId]) {
-        self.landings.retain(|landing| !requeued.contains(&landing.task));
         self.tip = to.clone();
-        self.gated = self.gated.min(self.landings.len());
-        if self.landings.len() < self.beneath_floor || *to == self.base {
-            self.raise_floor();
-            self.floor_unchecked = false;
-        }
+        self.entries.retain(|entry| match entry {
+            Entry::Landing(landing) => !requeued.contains(&landing.task),
+            Entry::Floor { .. } => *to != self.base,
+        });
     }
 
-    /// The task's commit stays but no longer stands for the task, so nothing up to here can be replayed.
+    /// Drops a landing that no longer stands for its task and that no rewind could take off.
     pub(super) fn forget(&mut self, task: &TaskId) {
-        if let Some(index) = self.landings.iter().position(|landing| landing.task == *task) {
-            self.landings.remove(index);
-            self.gated -= usize::from(index < self.gated);
-            self.raise_floor();
-            self.replayable = false;
-        }
+        self.entries
+            .retain(|entry| !matches!(entry, Entry::Landing(landing) if landing.task == *task));
     }
+}
 
-    fn raise_floor(&mut self) {
-        (self.floor, self.beneath_floor) = (self.tip.clone(), self.landings.len());
-    }
+fn landings(entries: &[Entry]) -> impl DoubleEndedIterator<Item = &Landing> {
+    entries.iter().filter_map(|entry| match entry {
+        Entry::Landing(landing) => Some(landing),
+        Entry::Floor { .. } => None,
+    })
 }

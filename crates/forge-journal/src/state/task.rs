@@ -141,9 +141,9 @@ impl Task {
     /// The commit that holds its work.
     pub fn commit(&self) -> Option<&ObjectId> {
         match &self.stage {
-            Stage::Done(Done::Landed(commit, _) | Done::Adopted(Adoption::Trailer(commit))) => {
-                Some(commit)
-            }
+            Stage::Done(
+                Done::Landed(commit, _) | Done::Adopted(Adoption::Trailer { commit, .. }),
+            ) => Some(commit),
             _ => None,
         }
     }
@@ -167,7 +167,7 @@ impl Task {
 
     pub(super) fn mark_delivered(&mut self) {
         self.owes_files = false;
-        self.taken.take_if(|_| self.stage.is_done());
+        self.taken.take_if(|_| self.stage.is_done() && self.fixed_by_person);
     }
 
     pub(super) fn requeue(&mut self) {
@@ -183,7 +183,10 @@ impl Task {
             TaskEvent::Reopened { why: Reopening::NewTry | Reopening::Unblocked } => {
                 self.stage = Stage::Pending
             }
-            TaskEvent::Reopened { .. } => self.start_afresh(),
+            TaskEvent::Reopened { why } => {
+                self.start_afresh();
+                self.disowned = *why != Reopening::WorkMissing;
+            }
             TaskEvent::AttemptStarted { .. } => {
                 self.stage = Stage::Working;
                 self.attempts.push(Attempt::default());
@@ -272,8 +275,11 @@ impl Task {
         (self.stage, self.failure, self.owes_files) = (Stage::Done(done), None, true);
     }
 
-    fn start_afresh(&mut self) {
-        let (attempts, taken) = (std::mem::take(&mut self.attempts), self.taken.take());
-        *self = Self { attempts, taken, disowned: true, ..Self::new(self.info.clone()) };
+    /// Forgets how the task fared, but not its attempts or its last tree, which a person may want.
+    pub(super) fn start_afresh(&mut self) {
+        let Self { attempts, taken, candidate, .. } =
+            std::mem::replace(self, Self::new(self.info.clone()));
+        (self.attempts, self.taken, self.candidate, self.disowned) =
+            (attempts, taken, candidate, true);
     }
 }

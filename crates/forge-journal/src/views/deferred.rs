@@ -51,12 +51,16 @@ fn item(task: &Task, deferral: &Deferral) -> String {
         .failure
         .as_ref()
         .map_or_else(|| "None: it was not tried.".to_owned(), |failure| fenced(&failure.in_full()));
+    let steps = match &deferral.blocked_by {
+        Some(other) => format!("Follow those of {other}."),
+        None => format!(
+            "1. `forge take {id}` opens a worktree with the last attempt in it; finish the task there.\n\
+             2. `forge resolve {id}` checks your work and lands it."
+        ),
+    };
     format!(
         "\n## {id}: {name}\n\n**Plan:** {plan}\n\n**Reason:** {reason}\n\n**Last error:**\n\n{error}\n\n\
-         **When to retry:** {when}\n\n**Manual steps:**\n\n\
-         1. `forge log {id}` shows the last attempt.\n\
-         2. `forge take {id}` opens its tree; fix it there.\n\
-         3. `forge resolve {id}` checks your fix and lands it.\n",
+         **When to retry:** {when}\n\n**Manual steps:**\n\n{steps}\n",
         name = task.info.name,
         plan = code(&task.info.file.to_string_lossy()),
         reason = deferral.reason,
