@@ -80,10 +80,8 @@ fn the_demo_shows_parallel_tasks_a_retry_a_split_and_a_prune() {
         .map(|task| text(&task["status"]).to_owned())
         .collect();
     assert_eq!(states, ["landed", "landed", "decomposed", "landed", "landed", "landed", "pruned"]);
-    assert_eq!(
-        ran.stderr.split("  landed  ").next().unwrap().matches("  started  ").count().min(4),
-        4
-    );
+    let before_any_landing = ran.stderr.split("  landed  ").next().unwrap();
+    assert!(before_any_landing.matches("  started  ").count() >= 4);
     assert_eq!(s.sh("cd ../demo; bash wordstats.sh sample.txt"), "words: 14\nlines: 3\ntop: the");
     s.forge("demo ../demo").exits(1).says(&["is not empty"]);
 }

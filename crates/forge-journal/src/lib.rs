@@ -22,6 +22,7 @@
 mod event;
 mod lock;
 mod log;
+mod next_steps;
 mod record;
 mod state;
 mod status;

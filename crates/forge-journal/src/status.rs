@@ -6,7 +6,7 @@ use forge_core::text::{count, list};
 use forge_core::{Evidence, Failure, ObjectId, PhaseId, Strength, TaskId, Usage};
 use serde::Serialize;
 
-use crate::{Adoption, Done, Outcome, PhaseState, Stage, Task};
+use crate::{Adoption, Done, Outcome, PhaseState, Stage, Task, next_steps};
 
 /// Where a phase stands, and what to do next.
 #[derive(Clone, Debug, Serialize)]
@@ -114,7 +114,7 @@ impl Status {
         Self {
             status,
             phase: state.id.clone(),
-            next_steps: if live { Vec::new() } else { next_steps(state) },
+            next_steps: if live { Vec::new() } else { next_steps::of(state) },
             tasks,
             outcome: state.outcome,
             branch: state.branch.as_ref().map(|branch| branch.name.clone()),
@@ -198,64 +198,6 @@ impl TaskView {
             failure: task.failure.clone(),
         }
     }
-}
-
-fn next_steps(state: &PhaseState) -> Vec<String> {
-    let mut steps: Vec<String> =
-        state.errors.iter().filter_map(|error| error.hint.clone()).collect();
-    let resume = format!("`forge run {}`", state.id);
-    steps.extend(state.escalation.iter().flat_map(|escalation| escalation.action_needed.clone()));
-    for (id, _) in state.tasks.iter().filter(|(_, task)| matches!(task.stage, Stage::Escalated(_)))
-    {
-        steps.push(format!(
-            "{id} needs you: `forge log {id}` shows why; fix it with `forge take {id}` and `forge resolve {id}`, or defer it with `forge skip {id}`"
-        ));
-    }
-    if let Some(branch) = state
-        .branch
-        .as_ref()
-        .filter(|branch| branch.tip != branch.base && state.escalation.is_none())
-    {
-        let name = &branch.name;
-        if let Some(reason) = &state.delivery_refused {
-            steps.push(format!("the checked work is on {name}, not delivered: {reason}"));
-            steps.push(format!("{resume} tries again, merging and checking any new commits; or take it with `git merge {name}`"));
-        } else if let Some(failure) = &state.gate_failure {
-            steps.push(format!("the work on {name} was not delivered ({failure}); fix that on your branch or on {name}"));
-        } else {
-            steps.push(format!("{name} holds work that is not delivered yet"));
-        }
-    }
-    let has = |is: fn(&Stage) -> bool| state.tasks.values().any(|task| is(&task.stage));
-    if state.is_finished() && !has(Stage::is_done) && !state.tasks.is_empty() {
-        steps.push("nothing landed: every task was deferred".to_owned());
-    }
-    for (id, task) in
-        state.tasks.iter().filter(|(_, task)| task.stage.is_done() && !task.fixed_by_person)
-    {
-        steps.extend(task.taken.as_ref().map(|taken| {
-            format!(
-                "an agent has done {id}, so your edits in {} were not used",
-                taken.path.display()
-            )
-        }));
-    }
-    let is_deferred = |task: &&Task| matches!(&task.stage, Stage::Pruned(deferral) if deferral.blocked_by.is_none());
-    if let Some(task) = state.tasks.values().find(is_deferred) {
-        let file = state.folder.join(crate::views::DEFERRED_FILE);
-        steps.push(format!(
-            "{} says what was left out; `forge run --redo {}` tries it again",
-            file.display(),
-            task.info.id
-        ));
-    }
-    if !state.is_finished() && state.delivery_refused.is_none() {
-        steps.push(format!(
-            "{resume} {}",
-            if state.started { "carries on" } else { "starts the phase" }
-        ));
-    }
-    steps
 }
 
 impl fmt::Display for RunStatus {

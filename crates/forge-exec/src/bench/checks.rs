@@ -140,6 +140,8 @@ impl Bench<'_> {
     pub(super) fn run_script(&mut self, script: &Script, log: &Log) -> Result<Ran> {
         let mut bash = Command::new("bash");
         bash.arg("-c").arg(script.to_bash());
+        // Python trusts its cache for a file of the same size and second, which two trees can share.
+        bash.env("PYTHONDONTWRITEBYTECODE", "1");
         for name in REPOSITORY_VARIABLES {
             bash.env_remove(name);
         }

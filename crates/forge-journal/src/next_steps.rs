@@ -1,0 +1,66 @@
+//! What a person can do about a phase that is not running.
+
+use crate::views::DEFERRED_FILE;
+use crate::{PhaseState, Stage, Task};
+
+pub(crate) fn of(state: &PhaseState) -> Vec<String> {
+    let mut steps: Vec<String> =
+        state.errors.iter().filter_map(|error| error.hint.clone()).collect();
+    steps.extend(state.escalation.iter().flat_map(|escalation| escalation.action_needed.clone()));
+    steps.extend(state.tasks.values().filter_map(for_task));
+    steps.extend(for_branch(state));
+    steps.extend(for_deferred(state));
+    if !state.is_finished() && state.delivery_refused.is_none() {
+        let effect = if state.started { "carries on" } else { "starts the phase" };
+        steps.push(format!("`forge run {}` {effect}", state.id));
+    }
+    steps
+}
+
+fn for_task(task: &Task) -> Option<String> {
+    let id = &task.info.id;
+    match (&task.stage, &task.taken) {
+        (Stage::Escalated(_), _) => Some(format!(
+            "{id} needs you: `forge log {id}` shows why; fix it with `forge take {id}` and \
+             `forge resolve {id}`, or defer it with `forge skip {id}`"
+        )),
+        (Stage::Done(_), Some(taken)) if !task.fixed_by_person => Some(format!(
+            "an agent has done {id}, so any edits of yours in {} were not used",
+            taken.path.display()
+        )),
+        _ => None,
+    }
+}
+
+fn for_branch(state: &PhaseState) -> Vec<String> {
+    let undelivered = state.branch.as_ref().filter(|branch| branch.tip != branch.base);
+    let Some(branch) = undelivered.filter(|_| state.escalation.is_none()) else {
+        return Vec::new();
+    };
+    let (name, phase) = (&branch.name, &state.id);
+    match (&state.delivery_refused, &state.gate_failure) {
+        (Some(reason), _) => vec![
+            format!("the checked work is on {name}, not delivered: {reason}"),
+            format!(
+                "`forge run {phase}` tries again, merging and checking any new commits; \
+                 or take it with `git merge {name}`"
+            ),
+        ],
+        (None, Some(failure)) => vec![format!(
+            "the work on {name} was not delivered ({failure}); fix that on your branch or on {name}"
+        )],
+        (None, None) => vec![format!("{name} holds work that is not delivered yet")],
+    }
+}
+
+fn for_deferred(state: &PhaseState) -> Option<String> {
+    let is_cause = |task: &&Task| matches!(&task.stage, Stage::Pruned(deferral) if deferral.blocked_by.is_none());
+    let first = &state.tasks.values().find(is_cause)?.info.id;
+    let file = state.folder.join(DEFERRED_FILE);
+    let is_all = state.is_finished() && !state.tasks.values().any(|task| task.stage.is_done());
+    let lead = if is_all { "nothing landed: " } else { "" };
+    Some(format!(
+        "{lead}{} says what was left out; `forge run --redo {first}` tries it again",
+        file.display()
+    ))
+}
