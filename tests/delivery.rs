@@ -220,3 +220,32 @@ fn a_persons_commit_on_the_run_branch_is_delivered_but_never_with_one_that_they_
     s.forge("run").exits(0);
     assert!(s.exists("a") && s.exists("mine") && !s.exists("private"));
 }
+
+#[test]
+fn the_rebased_commit_of_an_earlier_landing_does_not_stand_for_a_new_one() {
+    let s = Scratch::new();
+    s.simple("1-01", "a", "").commit().forge("run").exits(0);
+    s.task(
+        "1-01",
+        "<verify>grep -q again a</verify>",
+        "echo again >> a; touch $REPO/.git/index.lock",
+    )
+    .commit();
+    s.forge("run").exits(10);
+    s.sh("rm .git/index.lock; git checkout -q .planning; git rebase -q --root --force-rebase --exec 'git commit -q --amend --no-edit --date=@1000000000'");
+    s.forge("run").exits(0);
+    assert_eq!((s.read("a").as_str(), s.calls().len()), ("1-01\nagain\n", 2));
+}
+
+#[test]
+fn a_person_can_withdraw_their_own_commit_from_the_run_branch() {
+    for withdraw in ["git branch -f forge/1 forge/1~1", "git branch -qD forge/1"] {
+        let s = with_user("touch .git/index.lock");
+        s.check("test ! -f bad").commit().forge("run").exits(10);
+        s.sh("rm .git/index.lock; git switch -q forge/1; touch bad; git add bad; git commit -qm bad; git switch -q main");
+        s.forge("run").exits(3);
+        s.sh(withdraw);
+        s.forge("run").exits(0);
+        assert!(s.exists("a") && !s.exists("bad") && s.calls().len() == 1, "{withdraw}");
+    }
+}

@@ -163,3 +163,29 @@ fn an_undelivered_branch_with_no_journal_has_its_verifies_run_before_delivery() 
     s.forge("run").exits(3).says(&["the verify of 1-01 no longer passes"]);
     assert_eq!(s.landed("main"), "");
 }
+
+#[test]
+fn an_earlier_landing_does_not_vouch_for_one_that_was_reset_away() {
+    let s = Scratch::new();
+    s.simple("1-01", "a", "").commit().forge("run").exits(0);
+    s.task("1-01", "<verify>grep -q again a</verify>", "echo again >> a")
+        .commit()
+        .sh("git tag before");
+    s.forge("run").exits(0);
+    s.sh("git reset -q --hard before; echo mine >> a; git commit -qam mine");
+    assert_eq!(s.states(), "1-01:pending:2");
+}
+
+#[test]
+fn squashed_work_stays_done_however_it_is_edited_later() {
+    let s = Scratch::new();
+    s.write(".gitignore", ".planning\n")
+        .commit()
+        .simple("1-01", "a", "")
+        .sh("git switch -qc trial");
+    s.task("1-02", "<dependencies>01</dependencies><verify>test -f b</verify>", "mv a b")
+        .forge("run")
+        .exits(0);
+    s.sh("git switch -q main; git merge -q --squash trial; git commit -qm 'All of it'; git rm -q b; git commit -qm later");
+    assert_eq!(s.states(), "1-01:landed:1 1-02:landed:1");
+}

@@ -1,6 +1,7 @@
 //! A plan's verify field: a command, prose, or nothing.
 
 mod flaw;
+mod intent;
 mod program;
 mod prose;
 mod syntax;

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use forge_core::{ObjectId, Plan, TaskId, text};
+use forge_git::Repo;
 use forge_journal::views::summary;
-use forge_journal::{Adoption, Done, PhaseState, Stage, Task};
+use forge_journal::{Adoption, Done, PhaseState, RunBranch, Stage, Task};
 
 use crate::{Project, Result};
 
@@ -15,6 +16,9 @@ pub(crate) const TASK_TRAILER: &str = "Forge-Task";
 /// The trailer on Forge's commits that belong to no task.
 pub(crate) const PHASE_TRAILER: &str = "Forge-Phase";
 
+/// How many of a landing's files are looked for in the user's history.
+const FILES_TO_TRACE: usize = 3;
+
 #[derive(Default)]
 pub(crate) struct Marks {
     root: PathBuf,
@@ -23,14 +27,6 @@ pub(crate) struct Marks {
     undelivered: HashMap<TaskId, ObjectId>,
     /// Tasks that the journal has as delivered, and whose work this checkout lacks.
     missing: HashSet<TaskId>,
-}
-
-/// What a landed change would do to the checkout's commit.
-#[derive(PartialEq, Eq)]
-enum Fit {
-    AddsNothing,
-    Adds,
-    Conflicts,
 }
 
 impl Marks {
@@ -72,13 +68,14 @@ impl Marks {
     }
 
     /// Whether a task that the journal has as done is not so here, as after a reset or on another branch.
-    pub(crate) fn lacks(&self, task: &Task) -> bool {
+    pub(crate) fn lacks(&self, task: &Task, branch: Option<&RunBranch>) -> bool {
+        let has_foreign_work = branch.is_some_and(|branch| branch.rewind_all().is_none());
         match &task.stage {
-            Stage::Done(Done::Landed(..)) => self.missing.contains(&task.info.id),
-            Stage::Done(Done::Adopted(Adoption::Trailer { delivered: true, .. })) => {
-                !self.has_trailer(&task.info.id)
+            Stage::Done(Done::Adopted(Adoption::Trailer { delivered, .. })) => {
+                !self.has_trailer(&task.info.id) && (*delivered || !has_foreign_work)
             }
             Stage::Done(Done::Adopted(Adoption::Summary { path })) => !self.says_done(path),
+            Stage::Done(_) => self.missing.contains(&task.info.id),
             _ => false,
         }
     }
@@ -89,7 +86,7 @@ impl Marks {
         text.is_some_and(|text| summary::says_done(&text))
     }
 
-    /// A squash loses the commits and their trailers, but keeps the summaries and the changes.
+    /// A squash loses the commits and their trailers, but keeps the summaries and the files.
     fn missing_from(
         &self,
         project: &Project,
@@ -97,31 +94,72 @@ impl Marks {
         head: &ObjectId,
     ) -> Result<Vec<TaskId>> {
         let repo = &project.repo;
-        let mut fits = Vec::new();
-        for (id, task) in
-            state.tasks.iter().filter(|(id, task)| !task.owes_files && !self.has_trailer(id))
-        {
+        let delivered = || state.tasks.iter().filter(|(_, task)| !task.owes_files);
+        let mut missing = Vec::new();
+        for (id, task) in delivered() {
             let (Stage::Done(Done::Landed(commit, _)), Some(plan)) =
                 (&task.stage, project.catalog.plan(id))
             else {
                 continue;
             };
-            let Some(parent) = repo.resolve(&format!("{commit}^"))? else { continue };
-            if repo.is_ancestor(commit, head)? || repo.read(head, &plan.summary_path())?.is_some() {
+            if self.trailers.get(id) == Some(commit) {
                 continue;
             }
-            let merge = repo.put_on(head, &parent, commit)?;
-            fits.push(match () {
-                () if !merge.conflicts.is_empty() => (id, Fit::Conflicts),
-                () if merge.tree == repo.tree_of(head)? => (id, Fit::AddsNothing),
-                () => (id, Fit::Adds),
-            });
+            let Some(parent) = repo.resolve(&format!("{commit}^"))? else { continue };
+            let summary = repo.read(head, &plan.summary_path())?.unwrap_or_default();
+            if String::from_utf8_lossy(&summary).contains(commit.as_str())
+                || repo.is_ancestor(commit, head)?
+            {
+                continue;
+            }
+            let is_held = holds(repo, head, self.trailers.get(id), &parent, commit)?;
+            // Only the last task to write a file leaves its version in a squash, so one speaks for all.
+            if !self.has_trailer(id) && was_squashed(repo, head, &parent, commit)? {
+                return Ok(Vec::new());
+            }
+            missing.extend((!is_held).then(|| id.clone()));
         }
-        // A conflict alone may only mean that the work was edited since.
-        let any_missing = fits.iter().any(|(_, fit)| *fit == Fit::Adds);
-        let missing = fits.into_iter().filter(|(_, fit)| any_missing && *fit != Fit::AddsNothing);
-        Ok(missing.map(|(id, _)| id.clone()).collect())
+        // A task that needed no change may have needed none only because of the others.
+        let unchanged = delivered().filter(|(_, task)| {
+            !missing.is_empty() && matches!(task.stage, Stage::Done(Done::Unchanged(_)))
+        });
+        Ok(unchanged.map(|(id, _)| id).chain(&missing).cloned().collect())
     }
+}
+
+/// Whether the history of `head` has a file exactly as `commit` wrote it.
+fn was_squashed(
+    repo: &Repo,
+    head: &ObjectId,
+    parent: &ObjectId,
+    commit: &ObjectId,
+) -> Result<bool> {
+    let changed = repo.changed_paths(parent, commit)?;
+    let written = repo.files(commit)?.into_iter().filter(|(path, _)| changed.contains(path));
+    for (path, content) in written.take(FILES_TO_TRACE) {
+        if repo.ever_held(&path, &content, head, parent)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether `head` has the change of `commit`, given its newest commit with that task's trailer.
+///
+/// The trailer alone is not enough, since it may be that of an earlier landing of the task.
+pub(crate) fn holds(
+    repo: &Repo,
+    head: &ObjectId,
+    marked: Option<&ObjectId>,
+    parent: &ObjectId,
+    commit: &ObjectId,
+) -> Result<bool> {
+    let merge = repo.put_on(head, parent, commit)?;
+    if merge.conflicts.is_empty() && merge.tree == repo.tree_of(head)? {
+        return Ok(true);
+    }
+    let Some(marked) = marked else { return Ok(false) };
+    Ok(repo.is_copy(marked, commit)? && !repo.is_ancestor(marked, parent)?)
 }
 
 /// The newest commit of each task, among those that `tip` has and `other` lacks.

@@ -5,7 +5,7 @@
 
 use forge_core::{Catalog, Phase, TaskId, Usage};
 use forge_journal::{
-    Deferral, Event, PhaseState, Reopening, RunEvent, Stage, Task, TaskEvent, TaskInfo,
+    Deferral, Event, Landing, PhaseState, Reopening, RunEvent, Stage, Task, TaskEvent, TaskInfo,
 };
 
 use crate::Request;
@@ -29,13 +29,22 @@ impl Changes<'_> {
         let Some(branch) = &self.state.branch else { return };
         let void = branch
             .landings()
-            .find(|landing| self.state.tasks.get(&landing.task).is_some_and(&is_void));
-        if let Some(task) = void.map(|landing| &landing.task)
-            && let Some(rewind) = branch.rewind_past(task)
-        {
-            let reason = format!("{task} is to be done again, or its plan is gone");
-            self.push(rewind.event(reason));
+            .filter(|landing| self.state.tasks.get(&landing.task).is_some_and(&is_void));
+        let mut events = Vec::new();
+        for Landing { task, commit, .. } in void {
+            if let Some(rewind) = branch.rewind_past(task) {
+                events
+                    .push(rewind.event(format!("{task} is to be done again, or its plan is gone")));
+                break;
+            }
+            let message = format!(
+                "the earlier commit of {task}, {}, lies beneath your own on {} and is delivered with them; its verify no longer runs",
+                commit.short(),
+                branch.name
+            );
+            events.push(Event::Run(RunEvent::Notice { message }));
         }
+        events.into_iter().for_each(|event| self.push(event));
     }
 
     fn for_each_task(&mut self, change: impl Fn(&Task) -> Option<TaskEvent>) -> bool {
@@ -65,13 +74,16 @@ pub(crate) fn with_plans(
     changes.withdraw(|task| {
         running(task).is_none_or(|plan| plan.fingerprint() != task.info.fingerprint)
     });
+    let branch = changes.state.branch.clone();
     changes.for_each_task(|task| {
         let is_untouched = task.stage == Stage::Pending && task.attempts.is_empty();
         let is_edited = running(task)?.fingerprint() != task.info.fingerprint;
         if is_edited && !is_untouched {
             return Some(TaskEvent::Reopened { why: Reopening::PlanChanged });
         }
-        marks.lacks(task).then_some(TaskEvent::Reopened { why: Reopening::WorkMissing })
+        marks
+            .lacks(task, branch.as_ref())
+            .then_some(TaskEvent::Reopened { why: Reopening::WorkMissing })
     });
     if let Some(event) = plans_read(changes.state, catalog, phase) {
         changes.push(event);

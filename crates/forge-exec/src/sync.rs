@@ -3,7 +3,7 @@
 use forge_core::text::list;
 use forge_core::{Diagnostic, ObjectId, PhaseId};
 use forge_git::{Author, Branch};
-use forge_journal::{Escalation, Event, PhaseState, RunBranch, RunEvent, Sync};
+use forge_journal::{Escalation, Event, Landing, PhaseState, RunBranch, RunEvent, Sync};
 
 use crate::marks::{self, PHASE_TRAILER, TASK_TRAILER};
 use crate::{Error, Project, Result, site};
@@ -65,11 +65,11 @@ pub(crate) fn events(
     let syncing = Syncing::new(project, state, checkout)?;
     let events = match syncing.undelivered()? {
         Work::None => vec![syncing.synced(&checkout.commit, Sync::Fresh)],
-        Work::Recorded(branch) if branch.base == checkout.commit => {
-            vec![syncing.synced(&branch.tip, Sync::Continued)]
-        }
         Work::Recorded(branch) => match syncing.replay(branch)? {
             Some(events) => events,
+            None if branch.base == checkout.commit => {
+                vec![syncing.synced(&branch.tip, Sync::Continued)]
+            }
             None => vec![syncing.join(&branch.tip, Sync::Merged)?],
         },
         Work::Found(tip) => vec![syncing.join(&tip, Sync::Adopted)?],
@@ -155,26 +155,40 @@ impl<'a> Syncing<'a> {
         // A run that stops in good order first undoes what its agents did. After a kill, there is no telling.
         let was_rebased_on_request =
             self.state.escalation.is_some() && repo.is_ancestor(head, found)?;
+        let newest =
+            recorded.landings().next_back().map_or(&recorded.base, |landing| &landing.commit);
         Ok(self.state.outcome.is_some()
-            && (was_rebased_on_request || repo.is_ancestor(&recorded.tip, found)?))
+            && (was_rebased_on_request || repo.is_ancestor(newest, found)?))
     }
 
     /// Lands the trees again on the user's commit, where a merge would bring back commits that they
     /// have dropped, or a second copy of those that they have taken.
     fn replay(&self, branch: &RunBranch) -> Result<Option<Vec<RunEvent>>> {
         let head = &self.checkout.commit;
-        let Some(mut all) = branch.rewind_all() else { return Ok(None) };
-        let taken = marks::trailers(self.project, head, Some(&branch.base))?;
-        let took_some = all.requeued.iter().any(|id| taken.contains_key(id));
-        if !took_some && self.user_has(&branch.base)? {
-            return Ok(None);
+        let marked = marks::trailers(self.project, head, Some(&branch.base))?;
+        let mut requeued = Vec::new();
+        for Landing { task, parent, commit, .. } in branch.landings() {
+            let repo = &self.project.repo;
+            if !marked.contains_key(task)
+                || !marks::holds(repo, head, marked.get(task), parent, commit)?
+            {
+                requeued.push(task.clone());
+            }
         }
-        all.requeued.retain(|id| !taken.contains_key(id));
-        let reason = "your branch was rewritten, or has taken part of the work".to_owned();
-        let rewound =
-            RunEvent::BranchRewound { to: head.clone(), requeued: all.requeued.clone(), reason };
-        let rewound = (!all.requeued.is_empty()).then_some(rewound);
-        Ok(Some(rewound.into_iter().chain([self.synced(head, Sync::Fresh)]).collect()))
+        let took_some = requeued.len() < branch.landings().count();
+        let is_called_for = match branch.rewind_all() {
+            Some(_) => took_some || !self.user_has(&branch.base)?,
+            // Deleting or resetting the branch is how a person withdraws their own commits from it.
+            None => self.found != branch.at && self.found.as_ref() != Some(&branch.tip),
+        };
+        let reason = "your branch or the run branch was rewritten".to_owned();
+        let rewound = (!requeued.is_empty()).then(|| RunEvent::BranchRewound {
+            to: head.clone(),
+            requeued,
+            reason,
+        });
+        Ok(is_called_for
+            .then(|| rewound.into_iter().chain([self.synced(head, Sync::Fresh)]).collect()))
     }
 
     /// Merges the user's commits with `tip`.

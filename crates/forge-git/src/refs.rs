@@ -125,6 +125,27 @@ impl Repo {
         Ok(commits.collect())
     }
 
+    /// Whether two commits were authored at the same moment, as a rebased copy and its original are.
+    pub fn is_copy(&self, commit: &ObjectId, original: &ObjectId) -> Result<bool> {
+        let args = ["log", "--no-walk", "--format=%at", commit.as_str(), original.as_str(), "--"];
+        let times = self.git().args(args).text()?;
+        Ok(times.lines().all(|time| Some(time) == times.lines().next()))
+    }
+
+    /// Whether a commit of `tip` that `other` lacks gives `path` this content, or takes it away.
+    pub fn ever_held(
+        &self,
+        path: &Path,
+        content: &ObjectId,
+        tip: &ObjectId,
+        other: &ObjectId,
+    ) -> Result<bool> {
+        let git = self.git().env("GIT_LITERAL_PATHSPECS", "1").args(["log", "-1", "--format=%H"]);
+        let range =
+            [format!("--find-object={content}"), format!("{other}..{tip}"), "--".to_owned()];
+        Ok(!git.args(range).arg(path).bytes()?.is_empty())
+    }
+
     /// Removes the locks that a killed git left on `branch` and on `refs/forge/`.
     ///
     /// The caller must know that no live process is updating those refs.

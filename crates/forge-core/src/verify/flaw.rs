@@ -1,7 +1,7 @@
 //! Finds commands that cannot fail and commands that never exit.
 
 use super::Flaw;
-use super::program::{counts_matches, decisive};
+use super::intent::{decisive, only_counts};
 use super::syntax::{self, Call, Command, Join, Pipeline, Statement};
 use super::tokens::Word;
 
@@ -43,7 +43,7 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn list_can_fail(&self, list: &[Statement]) -> bool {
-        decisive(self.text, list).filter(|statement| !counts_matches(statement)).any(|statement| {
+        decisive(self.text, list).filter(|statement| !only_counts(statement)).any(|statement| {
             statement.pipelines.iter().fold(false, |so_far, (join, pipeline)| match join {
                 Join::And => so_far || self.can_fail(pipeline, &[]),
                 Join::Or => so_far && self.can_fail(pipeline, DISPLAYS),

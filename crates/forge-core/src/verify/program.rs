@@ -3,7 +3,11 @@
 //! `set -e` alone is not enough: it lets `a && b` and `! a` fail unnoticed, and breaks a command
 //! that looks at `$?`. So each statement that must succeed gets an `|| exit` of its own.
 
+use super::intent::{
+    Guard, aborts, calls_of, decisive, ends_in_search, guard, mentions_status, only_counts,
+};
 use super::syntax::{self, Call, Command, Join, Statement};
+use super::tokens::Word;
 
 /// Runs a filter that may stop reading early, then reads on, so that `pipefail` sees how the
 /// writer really ended and not a broken pipe. The bound lets an endless writer end all the same.
@@ -18,13 +22,14 @@ pub(super) fn assemble(text: &str) -> String {
     let drained = calls.iter().filter(|call| stops_reading_early(call));
     let mut inserts: Inserts =
         drained.filter_map(|call| Some((call.argv().first()?.start, "forge_drain "))).collect();
+    inserts
+        .extend(calls.iter().flat_map(|call| call.words).flat_map(|word| heads_within(text, word)));
     let drain = if inserts.is_empty() { "" } else { DRAIN };
 
     confine_directory_changes(text, &list, &mut inserts);
-    let errexit = !opts_out(text) && !mentions_status(text);
-    if !opts_out(text) {
-        require_success(text, &list, errexit, &mut inserts);
-    }
+    let_matches_decide(&list, false, &mut inserts);
+    let errexit = !mentions_status(text);
+    require_success(text, &list, errexit, &mut inserts);
     // The last statement's status is the program's in any case.
     inserts.retain(|insert| Some(*insert) != list.last().map(|last| (last.end, " || exit")));
     inserts.sort_by_key(|(at, _)| *at);
@@ -36,38 +41,11 @@ pub(super) fn assemble(text: &str) -> String {
     format!("set -{}o pipefail; {drain}{body}", if errexit { "e" } else { "" })
 }
 
-/// The statements of `list` whose failure fails the command.
-pub(super) fn decisive<'a>(
-    text: &'a str,
-    list: &'a [Statement],
-) -> impl Iterator<Item = &'a Statement> {
-    list.iter().enumerate().filter_map(move |(index, statement)| {
-        let is_excused = list.get(index + 1).is_some_and(|next| {
-            // Printing a status is not the same as acting on it.
-            let only_prints =
-                calls_of(next).iter().all(|call| matches!(call.program(), "echo" | "printf"))
-                    && !text[statement.end..next.end].contains("[[");
-            opts_out(text) || mentions_status(&text[statement.end..next.end]) && !only_prints
-        });
-        (!statement.background && !is_excused).then_some(statement)
-    })
-}
-
-fn opts_out(text: &str) -> bool {
-    text.contains("set +e")
-}
-
-fn mentions_status(text: &str) -> bool {
-    text.contains("$?") || text.contains("PIPESTATUS")
-}
-
 /// `errexit` says whether bash would stop at a plain command of `list` by itself.
 fn require_success(text: &str, list: &[Statement], errexit: bool, inserts: &mut Inserts) {
     for statement in decisive(text, list) {
         let [(_, first), rest @ ..] = &statement.pipelines[..] else { continue };
         let is_plain = rest.is_empty() && !first.negated;
-        let is_compound = is_plain && matches!(first.stages[..], [Command::Compound { .. }]);
-        let is_covered = is_compound || is_plain && errexit;
         if statement
             .pipelines
             .iter()
@@ -80,40 +58,65 @@ fn require_success(text: &str, list: &[Statement], errexit: bool, inserts: &mut 
                     .for_each(|body| require_success(text, body, errexit && is_plain, inserts));
             }
         }
-        if is_plain && counts_matches(statement) {
-            inserts.push((statement.end, " || true"));
-        } else if !is_covered && !is_guard(statement) {
-            inserts.push((statement.end, " || exit"));
+        // The statements of a loop or an `if` end the program themselves; those of a subshell cannot.
+        let ends_by_itself =
+            errexit || matches!(first.stages[..], [Command::Compound { is_subshell: false, .. }]);
+        match guard(statement) {
+            _ if is_plain && only_counts(statement) => inserts.push((statement.end, " || true")),
+            Some(Guard::Aborts) => inserts.push((statement.end, " || true")),
+            Some(Guard::Reacts) => {}
+            None if is_plain && ends_by_itself => {}
+            None => inserts.push((statement.end, " || exit")),
         }
     }
 }
 
-/// `a && exit 1` and `a && continue` say what to do if `a` holds, not that it must.
-fn is_guard(statement: &Statement) -> bool {
-    let [_, .., (Join::And, last)] = &statement.pipelines[..] else { return false };
-    let reacts = |call: &Call| match call.program() {
-        "" | "exit" | "false" | "return" | "continue" | "break" | "source" | "." | "export"
-        | "rm" => true,
-        "echo" => {
-            call.argv().iter().any(|word| regex!(r"(?i)^\W*(fail|error|warn)").is_match(&word.text))
+/// `! lint | grep -q error` asks whether there is a match. Under `pipefail`, a `lint` that prints an
+/// error and fails would make the answer no, and the command would pass.
+fn let_matches_decide(list: &[Statement], is_alarm: bool, inserts: &mut Inserts) {
+    for statement in list {
+        for (index, (_, pipeline)) in statement.pipelines.iter().enumerate() {
+            let raises_alarm = statement.pipelines.get(index + 1).is_some_and(|(join, next)| {
+                let ends_badly = |stage: &Command| match stage {
+                    Command::Simple(words) => {
+                        aborts(&Call::of(words)) || Call::of(words).program() == "false"
+                    }
+                    Command::Compound { bodies, .. } => {
+                        bodies.iter().flat_map(|body| syntax::calls(body)).any(|call| aborts(&call))
+                    }
+                    Command::Opaque => false,
+                };
+                *join == Join::And && next.stages.iter().any(ends_badly)
+            });
+            if let [Command::Simple(words), _, ..] = &pipeline.stages[..]
+                && let Some(first) = words.first()
+                && ends_in_search(pipeline)
+                && pipeline.negated != (is_alarm || raises_alarm)
+            {
+                inserts.extend([(first.start, "( set +o pipefail; "), (pipeline.end, " )")]);
+            }
+            for stage in &pipeline.stages {
+                let Command::Compound { conditions, bodies, .. } = stage else { continue };
+                for (condition, body) in conditions.iter().zip(bodies) {
+                    let_matches_decide(condition, syntax::calls(body).iter().any(aborts), inserts);
+                }
+                bodies.iter().for_each(|body| let_matches_decide(body, false, inserts));
+            }
         }
-        _ => false,
-    };
-    match last.stages.last() {
-        Some(Command::Simple(words)) => {
-            reacts(&Call { words, background: false, reads_pipe: false })
-        }
-        Some(Command::Compound { bodies, .. }) => {
-            bodies.iter().flat_map(|body| syntax::calls(body)).any(|call| call.program() == "exit")
-        }
-        _ => false,
     }
 }
 
-/// In `n=$(grep -c x file)`, finding nothing is an answer and not a failure.
-pub(super) fn counts_matches(statement: &Statement) -> bool {
-    matches!(&calls_of(statement)[..], [call] if call.argv().is_empty()
-        && call.words.iter().any(|word| regex!(r"\b(grep|rg) ").is_match(&word.text)))
+/// Each `| head` inside a word's `$(...)`, which the parser does not enter.
+fn heads_within(text: &str, word: &Word) -> impl Iterator<Item = (usize, &'static str)> {
+    let (start, raw) = (word.start, &text[word.start..word.end]);
+    let heads = regex!(r"\| *(head)( -n)?( -?[0-9]+)? *[|)]")
+        .captures_iter(raw)
+        .filter_map(|found| found.get(1));
+    let is_expanded =
+        move |at: usize| raw[..at].contains("$(") && raw[..at].matches('\'').count() % 2 == 0;
+    heads
+        .filter(move |head| is_expanded(head.start()))
+        .map(move |head| (start + head.start(), "forge_drain "))
 }
 
 /// People write `cd api && make` on one line and mean the next to start at the top again. Where a
@@ -159,8 +162,4 @@ fn stops_reading_early(call: &Call) -> bool {
             "grep" | "egrep" | "rg" => call.argv().iter().any(|arg| quits(&arg.text)),
             _ => false,
         }
-}
-
-fn calls_of(statement: &Statement) -> Vec<Call<'_>> {
-    syntax::calls(std::slice::from_ref(statement))
 }

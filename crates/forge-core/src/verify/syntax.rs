@@ -25,6 +25,8 @@ pub(super) enum Join {
 pub(super) struct Pipeline {
     pub negated: bool,
     pub stages: Vec<Command>,
+    /// The offset just past its last word.
+    pub end: usize,
 }
 
 pub(super) enum Command {
@@ -33,6 +35,7 @@ pub(super) enum Command {
     Compound {
         conditions: Vec<List>,
         bodies: Vec<List>,
+        is_subshell: bool,
     },
     /// A `case`, a function or a `[[ ]]` test.
     Opaque,
@@ -65,7 +68,7 @@ pub(super) fn calls(list: &[Statement]) -> Vec<Call<'_>> {
                 Command::Simple(words) => {
                     found.push(Call { words, background: false, reads_pipe: stage > 0 });
                 }
-                Command::Compound { conditions, bodies } => {
+                Command::Compound { conditions, bodies, .. } => {
                     found.extend(conditions.iter().chain(bodies).flat_map(|list| calls(list)));
                 }
                 Command::Opaque => {}
@@ -77,6 +80,11 @@ pub(super) fn calls(list: &[Statement]) -> Vec<Call<'_>> {
 }
 
 impl<'a> Call<'a> {
+    /// A command on its own, wherever it stands.
+    pub(super) fn of(words: &'a [Word]) -> Self {
+        Self { words, background: false, reads_pipe: false }
+    }
+
     pub(super) fn argv(&self) -> &'a [Word] {
         argv(self.words)
     }
@@ -163,7 +171,7 @@ impl Parser {
             while self.eat(&Token::End) {}
             stages.push(self.command()?);
         }
-        Some(Pipeline { negated, stages })
+        Some(Pipeline { negated, stages, end: self.end })
     }
 
     fn command(&mut self) -> Option<Command> {
@@ -171,7 +179,8 @@ impl Parser {
             return None;
         }
         self.depth += 1;
-        let command = if self.at_keyword(&["{", "if", "for", "while", "until", "case", "[["])
+        let command = if self
+            .at_keyword(&["{", "if", "for", "while", "until", "case", "[[", "function"])
             || self.tokens.peek() == Some(&Token::Open)
         {
             self.compound()
@@ -189,11 +198,23 @@ impl Parser {
         let (mut conditions, mut bodies) = (Vec::new(), Vec::new());
         let Token::Word(keyword) = self.next()? else {
             bodies.push(self.list()?);
-            return self.close().map(|()| Command::Compound { conditions, bodies });
+            return self.close().map(|()| Command::Compound {
+                conditions,
+                bodies,
+                is_subshell: true,
+            });
         };
         let closer = match keyword.text.as_str() {
             "case" => return self.skip_past("esac").map(|()| Command::Opaque),
             "[[" => return self.skip_past("]]").map(|()| Command::Opaque),
+            "function" => {
+                self.next()?;
+                if self.eat(&Token::Open) {
+                    self.close()?;
+                }
+                while self.eat(&Token::End) {}
+                return self.command().map(|_body| Command::Opaque);
+            }
             "{" => {
                 bodies.push(self.list()?);
                 "}"
@@ -218,7 +239,7 @@ impl Parser {
                 "done"
             }
         };
-        self.keyword(closer).map(|()| Command::Compound { conditions, bodies })
+        self.keyword(closer).map(|()| Command::Compound { conditions, bodies, is_subshell: false })
     }
 
     fn simple(&mut self) -> Option<Command> {

@@ -41,6 +41,8 @@ pub(super) fn tokenize(text: &str) -> Option<Vec<Token>> {
         } else if lexer.eat("\n") {
             heredocs.drain(..).for_each(|delimiter: String| lexer.skip_heredoc(&delimiter));
             tokens.push(Token::End);
+        } else if let Some(sum) = lexer.arithmetic() {
+            tokens.push(Token::Word(sum));
         } else if let Some(operator) = lexer.redirection() {
             while lexer.eat(" ") {}
             let target = lexer.word()?;
@@ -79,6 +81,14 @@ impl<'a> Lexer<'a> {
         let found = self.rest().starts_with(prefix);
         self.at += if found { prefix.len() } else { 0 };
         found
+    }
+
+    /// `(( ... ))` as one word, since its operators are not the shell's.
+    fn arithmetic(&mut self) -> Option<Word> {
+        let text = regex!(r"^\(\((?:[^()\n]|\([^()\n]*\))*\)\)").find(self.rest())?.as_str();
+        let start = self.at;
+        self.at += text.len();
+        Some(Word { text: text.to_owned(), quoted: false, start, end: self.at })
     }
 
     fn redirection(&mut self) -> Option<&'a str> {

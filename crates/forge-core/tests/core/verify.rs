@@ -1,6 +1,9 @@
 use std::process::Command;
 
 use forge_core::{Flaw, Script, Verify};
+use proptest::prelude::*;
+
+use crate::seeded;
 
 fn commands(text: &str) -> Vec<String> {
     let found = Verify::classify(text, 1).into_iter();
@@ -143,14 +146,79 @@ fn bash_reports_every_failure_and_no_false_one() {
         ("{ false; true; } || false", true),
         ("n=$(echo a | grep -c b); test $n = 0", true),
         ("set +e; false; true", true),
+        ("false\nset +e\ntrue", false),
+        ("! sh -c 'echo error; exit 2' | grep -q error", false),
+        ("! sh -c 'echo fine' | grep -q error", true),
+        ("if sh -c 'echo error; exit 2' | grep -q error; then exit 1; fi", false),
+        ("if sh -c 'echo ok; exit 2' | grep -q ok; then true; else exit 1; fi", false),
+        ("sh -c 'echo error; exit 2' | grep error && exit 1 || echo OK", false),
+        ("(cd / && false)\nfalse; test $? = 1", false),
+        ("ls /missing && rm -f /missing\ntrue", false),
+        ("test -f /missing && rm /missing\ntrue", true),
+        ("out=$(false | grep -v warning)\ntrue", false),
+        ("false\nawk '/^a$?/' /dev/null", false),
+        ("false && echo ok\nfunction f { true; }\nf", false),
+        ("first=$(seq 200000 | head -1); test $first = 1", true),
+        ("n=0; for x in 1 2; do ((n++)); done; (( n > 1 )); test $? = 0", true),
+        ("grep -q bad /dev/null && exit 1", true),
+        ("true && { echo bad; exit 1; }", false),
+        ("true && (exit 1)\ntrue", false),
+        ("false && exit 0", false),
         ("cd /\ncd usr && test -d bin\ntest -d usr/bin", true),
         ("cd /\ncd usr && test -d bin\ntest -d share", true),
         ("cd /\ncd usr && false\ntest -d usr/bin", false),
         ("x=1\ntest $x = 1 && cat <<E >/dev/null\nfalse\nE\ntrue", true),
     ] {
-        let mut bash = Command::new("bash");
-        bash.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-        let output = bash.arg("-c").arg(Script::new(text).to_bash()).output().unwrap();
+        let output = bash().arg("-c").arg(Script::new(text).to_bash()).output().unwrap();
         assert_eq!(output.status.success(), passes, "{text}");
     }
+}
+
+/// Scripts built from the shapes that [`Script::to_bash`] rewrites.
+fn scripts() -> impl Strategy<Value = String> {
+    const SIMPLE: &[&str] = &[
+        "true",
+        "false",
+        "exit 1",
+        "cd api",
+        "ls api/a >/dev/null 2>&1",
+        "! ls | grep -q a",
+        "ls | head -1",
+        "n=$(ls | head -1)",
+        "n=$(grep -c a b)",
+        "((n++))",
+        "[[ -f a && $? = 0 ]]",
+        "echo 'a && b' \"c | head\"",
+    ];
+    let simple = prop::sample::select(SIMPLE).prop_map(str::to_owned);
+    simple.prop_recursive(4, 16, 2, |inner| {
+        (0..9, inner.clone(), inner).prop_map(|(shape, a, b)| match shape {
+            0 => format!("{a} && {b}"),
+            1 => format!("{a} ||\n{b}"),
+            2 => format!("{a} # note\n{b}"),
+            3 => format!("( {a}; {b} )"),
+            4 => format!("{{ {a}; {b}; }} >/dev/null"),
+            5 => format!("if {a}; then {b}; fi"),
+            6 => format!("for x in 1; do {a}\n{b}; done"),
+            7 => format!("cat <<E && true\n&& ) text\nE\n{a}; {b}"),
+            _ => format!("{a}; {b}"),
+        })
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn a_valid_script_is_still_valid_once_rewritten(text in scripts()) {
+        let parses = |text: &str| bash().args(["-n", "-c", text]).output().unwrap().status.success();
+        let rewritten = Script::new(&text).to_bash();
+        prop_assert!(parses(&rewritten) || !parses(&text), "{rewritten}");
+    }
+}
+
+fn bash() -> Command {
+    let mut bash = Command::new("bash");
+    bash.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    bash
 }

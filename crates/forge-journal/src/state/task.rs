@@ -167,6 +167,9 @@ impl Task {
 
     pub(super) fn mark_delivered(&mut self) {
         self.owes_files = false;
+        if let Stage::Done(Done::Adopted(Adoption::Trailer { delivered, .. })) = &mut self.stage {
+            *delivered = true;
+        }
         self.taken.take_if(|_| self.stage.is_done() && self.fixed_by_person);
     }
 
@@ -183,10 +186,7 @@ impl Task {
             TaskEvent::Reopened { why: Reopening::NewTry | Reopening::Unblocked } => {
                 self.stage = Stage::Pending
             }
-            TaskEvent::Reopened { why } => {
-                self.start_afresh();
-                self.disowned = *why != Reopening::WorkMissing;
-            }
+            TaskEvent::Reopened { .. } => self.start_afresh(),
             TaskEvent::AttemptStarted { .. } => {
                 self.stage = Stage::Working;
                 self.attempts.push(Attempt::default());
