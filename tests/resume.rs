@@ -189,3 +189,26 @@ fn squashed_work_stays_done_however_it_is_edited_later() {
     s.sh("git switch -q main; git merge -q --squash trial; git commit -qm 'All of it'; git rm -q b; git commit -qm later");
     assert_eq!(s.states(), "1-01:landed:1 1-02:landed:1");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn after_a_kill_the_next_run_stops_surviving_agents_and_pins_their_work() {
+    let s = Scratch::new();
+    let script = "echo attempt $FORGE_ATTEMPT > a; [ $FORGE_ATTEMPT = 1 ] || exit 0
+        flock $SCRATCH/alive setsid sh -c 'echo working >> $SCRATCH/news; exec tail -f /dev/null'";
+    s.simple("1-01", "a", "").script("1-01", script).commit();
+    let mut bystander = s.command("tail").args(["-f", "/dev/null"]).spawn().unwrap();
+    let mut run = s.start();
+    s.await_news("working");
+    signal(&run, Signal::KILL);
+    run.wait().unwrap();
+    s.sh("! flock -n ../alive true");
+
+    let resumed = s.forge("run --retry-budget 0");
+    let was_spared = bystander.try_wait().unwrap().is_none();
+    bystander.kill().and_then(|()| bystander.wait()).unwrap();
+    resumed.exits(0).says(&["left processes running"]);
+    assert!(was_spared);
+    s.sh("flock -n ../alive true");
+    assert_eq!(s.sh("git show refs/forge/1-01/attempt-1:a main:a"), "attempt 1\nattempt 2");
+}

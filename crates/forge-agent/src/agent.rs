@@ -12,7 +12,7 @@ use forge_core::{TaskId, Usage};
 use serde::{Deserialize, Serialize};
 
 use crate::stream::{self, Transcript};
-use crate::{Cancel, Exit, Report, Trouble, TroubleKind, files, read_output, supervise};
+use crate::{Cancel, Exit, Owner, Report, Trouble, TroubleKind, files, read_output, supervise};
 
 /// The exit status by which a `command` agent says "rate limited, try later".
 const TRY_LATER: i32 = 75;
@@ -80,6 +80,8 @@ pub struct Request<'a> {
     pub timeout: Duration,
     /// Environment variables that it must not inherit.
     pub unset: &'a [&'a str],
+    /// Whose process it is.
+    pub owner: &'a Owner,
 }
 
 /// What a `command` agent may write to `FORGE_RESULT_FILE`.
@@ -158,7 +160,7 @@ impl Agent {
         command
             .stdout(File::create(file(files::OUTPUT))?)
             .stderr(File::create(file(files::ERRORS))?);
-        supervise(command, request.timeout, cancel)
+        supervise(command, request.timeout, request.owner, cancel)
     }
 
     /// OpenCode processes that start together race to create their shared database, and the loser

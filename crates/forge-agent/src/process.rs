@@ -12,6 +12,8 @@ use std::{fmt, thread};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
+use crate::Owner;
+
 /// How long a process has between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -32,13 +34,19 @@ pub enum Exit {
     Cancelled,
 }
 
-/// Runs `command` to its end, then kills whatever is left of its process group.
+/// Runs `command` to its end, then kills whatever it has left running.
 ///
 /// Give the command files for its output: a pipe could be held open by a process that escaped.
-pub fn supervise(mut command: Command, timeout: Duration, cancel: &Cancel) -> io::Result<Exit> {
+pub fn supervise(
+    mut command: Command,
+    timeout: Duration,
+    owner: &Owner,
+    cancel: &Cancel,
+) -> io::Result<Exit> {
     if cancel.is_cancelled() {
         return Ok(Exit::Cancelled);
     }
+    let mark = owner.mark(&mut command);
     let mut child = command.process_group(0).spawn()?;
     let group = Pid::from_child(&child);
     let exited = AtomicBool::new(false);
@@ -63,6 +71,7 @@ pub fn supervise(mut command: Command, timeout: Duration, cancel: &Cancel) -> io
         let _ = kill_process_group(group, Signal::KILL);
         stopped
     });
+    mark.stop_all();
     let status = child.wait()?;
     Ok(stopped
         .or(status.code().map(Exit::Code))
@@ -141,13 +150,20 @@ mod tests {
                 }
                 reader.read_to_end(&mut Vec::new()).unwrap();
             });
-            supervise(command, timeout, &cancel).unwrap()
+            supervise(command, timeout, &Owner::new("tests"), &cancel).unwrap()
         })
     }
 
     #[test]
     fn a_background_child_does_not_outlive_the_command() {
         assert_eq!(run("tail -f /dev/null & exit 3", LONG, |_| ()), Exit::Code(3));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn neither_does_one_in_a_session_of_its_own() {
+        let script = "setsid sh -c 'echo up; exec tail -f /dev/null' & wait";
+        assert_eq!(run(script, LONG, Cancel::cancel), Exit::Cancelled);
     }
 
     #[test]

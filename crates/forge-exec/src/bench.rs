@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use forge_core::text::{headline, sha256};
-use forge_core::{FailureKind, ObjectId, Script};
+use forge_core::{FailureKind, ObjectId, Script, TaskId};
 use forge_git::{Change, ChangeKind, Repo, Worktree};
 use forge_journal::views::write_atomically;
 use serde::{Deserialize, Serialize};
@@ -49,6 +49,16 @@ struct Notes {
     setup: Option<String>,
     /// What setup made that git does not ignore. It is neither cleaned away nor committed.
     generated: Vec<PathBuf>,
+    /// The attempt whose files are here, until the worktree is next reset.
+    occupant: Option<Occupant>,
+}
+
+/// An attempt at work in a worktree.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Occupant {
+    pub task: TaskId,
+    pub attempt: u32,
+    pub base: ObjectId,
 }
 
 impl Notes {
@@ -60,6 +70,10 @@ impl Notes {
 /// The user's checkout, if `repo` was opened from one of Forge's worktrees.
 pub(crate) fn checkout_served_by(repo: &Repo) -> Option<PathBuf> {
     Notes::of(&Worktree::find(repo, repo.root())?).map(|notes| notes.checkout)
+}
+
+pub(crate) fn occupant(worktree: &Worktree) -> Option<Occupant> {
+    Notes::of(worktree)?.occupant
 }
 
 /// Whether Forge made the worktree.
@@ -88,7 +102,7 @@ impl<'a> Bench<'a> {
         Ok(bench)
     }
 
-    /// A person's worktree, exactly as they left it.
+    /// A worktree exactly as it was left.
     pub(crate) fn reopen(site: &'a Site, path: &Path) -> Result<Self> {
         let worktree = Worktree::find(&site.repo, path)
             .ok_or_else(|| Error::file(path)(std::io::ErrorKind::NotFound.into()))?;
@@ -142,6 +156,12 @@ impl<'a> Bench<'a> {
         self.notes.setup.take().map_or(Ok(()), |_| self.save_notes())
     }
 
+    /// Notes whose files these are about to be, in case the run is killed before they are pinned.
+    pub(crate) fn occupy(&mut self, occupant: Occupant) -> Result<()> {
+        self.notes.occupant = Some(occupant);
+        self.save_notes()
+    }
+
     pub(crate) fn copy_in(&self, paths: &[PathBuf]) -> Result<()> {
         paths
             .iter()
@@ -150,6 +170,7 @@ impl<'a> Bench<'a> {
 
     fn check_out(&mut self, head: &ObjectId, tree: &ObjectId) -> Tried<()> {
         self.clean_at = None;
+        self.notes.occupant.take().map_or(Ok(()), |_| self.save_notes())?;
         self.worktree.reset(head, tree, &self.notes.generated)?;
         if self.site.options.submodules {
             self.worktree.update_submodules().map_err(|error| {

@@ -36,6 +36,7 @@ mod project;
 mod prompt;
 mod reconcile;
 mod run;
+mod salvage;
 mod site;
 mod sync;
 mod work;

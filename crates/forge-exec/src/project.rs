@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use forge_agent::Owner;
 use forge_core::text::list;
 use forge_core::{Catalog, Diagnostic, ObjectId, Phase, PhaseId, Plan, TaskId};
 use forge_git::{Branch, Repo};
@@ -141,6 +142,10 @@ impl Project {
         state
     }
 
+    pub(crate) fn owner(&self) -> Owner {
+        Owner::new(self.store.folder().as_os_str().as_encoded_bytes())
+    }
+
     pub(crate) fn run_branch(&self, phase: &PhaseId) -> Branch {
         let recorded = self.ledger.phase(phase).and_then(|state| state.branch.as_ref());
         Branch::new(recorded.map_or_else(|| format!("forge/{phase}"), |branch| branch.name.clone()))
@@ -149,9 +154,11 @@ impl Project {
     /// Becomes the journal's writer, and reads again whatever another writer may have changed.
     pub(crate) fn lock(&mut self) -> Result<Recorder> {
         let journal = Journal::open(&self.store, RunLock::acquire(&self.store)?)?;
+        // With the lock free, whatever a run has started and is still alive has lost its run.
+        let survivors = self.owner().stop_survivors();
         self.ledger = journal.ledger().clone();
         self.catalog = catalog(&self.repo, &self.ledger);
-        Ok(Recorder { journal, root: self.root().to_owned(), written: Vec::new() })
+        Ok(Recorder { journal, root: self.root().to_owned(), written: Vec::new(), survivors })
     }
 }
 
@@ -161,6 +168,8 @@ pub(crate) struct Recorder {
     root: PathBuf,
     /// The escalations and reports written so far.
     pub written: Vec<PathBuf>,
+    /// How many processes of a killed run had to be stopped.
+    pub survivors: usize,
 }
 
 impl Recorder {

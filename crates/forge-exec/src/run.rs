@@ -19,7 +19,7 @@ use crate::sync::Checkout;
 use crate::work::{self, Crew, LocalAttempts};
 use crate::{
     BaseCheck, Error, Options, Preflight, Project, Request, Result, baseline, intervene, preflight,
-    sync,
+    salvage, sync,
 };
 
 /// A run that has passed pre-flight and holds the repository's run lock.
@@ -161,6 +161,14 @@ impl Run {
             retry_budget: site.options.retry_budget,
             base_check: site.baseline.check.to_string(),
         })];
+        if self.recorder.survivors > 0 {
+            let message = format!(
+                "a killed run had left processes running; {} were stopped",
+                self.recorder.survivors
+            );
+            events.push(Event::Run(RunEvent::Notice { message }));
+        }
+        events.extend(salvage::cut_off_attempts(site, &project.catalog, &state)?);
         events.extend(sync::events(project, &state, &self.checkout)?);
         events.iter().for_each(|event| state.apply(event));
 

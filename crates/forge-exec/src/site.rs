@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use forge_agent::Cancel;
+use forge_agent::{Cancel, Owner};
 use forge_core::text::sha256;
 use forge_core::{Diagnostic, PLANNING_DIR, PhaseId};
 use forge_git::{Branch, Repo, Worktree};
@@ -19,6 +19,7 @@ pub(crate) struct Site {
     pub store: Store,
     pub options: Options,
     pub cancel: Cancel,
+    pub owner: Owner,
     pub phase: PhaseId,
     pub branch: Branch,
     pub pool: Pool,
@@ -61,6 +62,7 @@ impl Site {
             .retain(|path| path.starts_with(PLANNING_DIR) && !path.ends_with(views::AUDIT_FILE));
         Ok(Self {
             store: project.store.clone(),
+            owner: project.owner(),
             branch: project.run_branch(&phase),
             pool: Pool::new(worktree_folder(&repo, &options)?),
             hooks: repo.hooks_dir()?,

@@ -14,7 +14,7 @@ use forge_journal::RunLock;
 
 pub(crate) use attempt::{Attempts, LocalAttempts};
 pub(crate) use branch::move_branch;
-pub(crate) use capture::capture;
+pub(crate) use capture::{capture, capture_attempt};
 
 use crate::Result;
 use crate::order::{Answer, Order};

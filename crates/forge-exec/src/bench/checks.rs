@@ -158,7 +158,12 @@ impl Bench<'_> {
                 tempfile::Builder::new().append(true).tempfile_in(self.site.store.folder())?;
             command.current_dir(self.path()).env("PWD", self.path()).stdin(Stdio::null());
             command.stdout(output.as_file().try_clone()?).stderr(output.as_file().try_clone()?);
-            let exit = supervise(command, self.site.options.verify_timeout, &self.site.cancel)?;
+            let exit = supervise(
+                command,
+                self.site.options.verify_timeout,
+                &self.site.owner,
+                &self.site.cancel,
+            )?;
             Ok(Ran { exit, output: read_output(output.path(), OUTPUT_LIMIT)? })
         };
         let ran = run().map_err(Error::file(program))?;

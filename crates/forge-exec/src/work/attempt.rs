@@ -7,15 +7,15 @@ use forge_agent::{Exit, Report, Role, TroubleKind};
 use forge_core::text::{abridge, headline, printable};
 use forge_core::{Diagnostic, Failure, FailureKind, Format, Plan, Usage};
 use forge_git::ChangeKind;
-use forge_journal::{Candidate, Event, LogFile, TaskEvent};
+use forge_journal::{Candidate, Event, TaskEvent};
 
-use super::capture::{SCRATCH_DIR, capture};
+use super::capture::{SCRATCH_DIR, capture_attempt};
 use super::delivery;
 use super::desk::Desk;
-use crate::bench::{Bench, clear, write_inside};
+use crate::bench::{Bench, Occupant, clear, write_inside};
 use crate::order::{Answer, AttemptOrder};
 use crate::site::Site;
-use crate::{Error, Result, prompt};
+use crate::{Result, prompt};
 
 const WORDS_LIMIT: usize = 8 << 10;
 
@@ -60,18 +60,19 @@ impl Attempts for LocalAttempts<'_> {
         }
         let patch = failed_patch(site, order, &desk.bench)?;
         let prompt = prompt::implement(site, order, &worktree, &summaries, patch.as_deref())?;
+        desk.bench.occupy(Occupant {
+            task: plan.id.clone(),
+            attempt: order.number,
+            base: order.base.clone(),
+        })?;
         let report = desk.ask(&plan.id, order.number, Role::Implement, &prompt)?;
 
-        let name = format!("attempt-{}", order.number);
-        let captured = capture(site, &mut desk.bench, plan, &order.base, &name)?;
+        let captured = capture_attempt(site, &mut desk.bench, plan, &order.base, order.number)?;
         let ignored = captured.changes.iter().filter(|change| change.kind == ChangeKind::Ignored);
         let ignored =
             ignored.map(|change| &change.path).filter(|path| !there_before.contains(*path));
         let ignored = ignored.take(10).map(|path| path.to_string_lossy().into_owned()).collect();
         let candidate = Candidate { ignored, ..captured.candidate };
-        let diff = site.store.attempt_log(&plan.id, order.number, LogFile::Diff);
-        std::fs::write(&diff, site.repo.patch(&order.base, &candidate.commit)?)
-            .map_err(Error::file(&diff))?;
 
         let ending = match desk.outage(&report) {
             _ if report.exit == Exit::Cancelled => Ending::Interrupted,

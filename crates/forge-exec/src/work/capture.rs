@@ -5,12 +5,12 @@ use std::path::Path;
 use forge_core::text::list;
 use forge_core::{Failure, FailureKind, ObjectId, PLANNING_DIR, Plan};
 use forge_git::{Author, Change, ChangeKind};
-use forge_journal::Candidate;
+use forge_journal::{Candidate, LogFile};
 
-use crate::Result;
 use crate::bench::{Bench, clear};
 use crate::manifest::names_dependencies;
 use crate::site::Site;
+use crate::{Error, Result};
 
 /// The folder for files that pass between Forge and the agent.
 pub(crate) const SCRATCH_DIR: &str = ".pipeline";
@@ -26,6 +26,24 @@ pub(crate) struct Captured {
     pub is_empty: bool,
     /// Set where part of the work is somewhere that a commit cannot hold.
     pub failure: Option<Failure>,
+}
+
+/// Pins the tree of an attempt, and puts its diff among the attempt's logs.
+pub(crate) fn capture_attempt(
+    site: &Site,
+    bench: &mut Bench,
+    plan: &Plan,
+    base: &ObjectId,
+    number: u32,
+) -> Result<Captured> {
+    let captured = capture(site, bench, plan, base, &format!("attempt-{number}"))?;
+    let patch = site.repo.patch(base, &captured.candidate.commit)?;
+    let file = site.store.attempt_log(&plan.id, number, LogFile::Diff);
+    let write = || {
+        std::fs::create_dir_all(file.parent().unwrap_or(&file))
+            .and_then(|()| std::fs::write(&file, patch))
+    };
+    write().map(|()| captured).map_err(Error::file(&file))
 }
 
 /// Pins the worktree's files, on top of `base`, as `refs/forge/<task>/<name>`.

@@ -58,6 +58,7 @@ impl<'a> Desk<'a> {
             logs: &self.logs,
             timeout: self.site.options.task_timeout,
             unset: REPOSITORY_VARIABLES,
+            owner: &self.site.owner,
         };
         let report = self
             .agent
