@@ -44,7 +44,8 @@ impl PathPattern {
     }
 
     /// Whether the file at `path` is this pattern, matches it, or lies below it.
-    pub fn covers(&self, path: &str) -> bool {
+    pub fn covers(&self, path: impl AsRef<std::path::Path>) -> bool {
+        let path = path.as_ref().to_string_lossy();
         let path: Vec<&str> = path.trim_end_matches('/').split('/').collect();
         intersect(&self.with_contents(), &path, |part| *part == "**", |a, b| names_overlap(a, b))
     }

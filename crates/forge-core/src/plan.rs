@@ -126,6 +126,11 @@ impl Plan {
         distinct(self.verifies().filter_map(Verify::evidence))
     }
 
+    /// Whether the file at `path` is one that the plan lists, by name, folder or glob.
+    pub fn lists(&self, path: &Path) -> bool {
+        self.files.iter().any(|file| file.covers(path))
+    }
+
     /// Where the plan's summary belongs.
     pub fn summary_path(&self) -> PathBuf {
         self.location.file.with_file_name(self.format.summary_name(&self.id))

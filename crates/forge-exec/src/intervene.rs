@@ -207,9 +207,7 @@ fn taken_tree(
     let tree = site.repo.tree_of(&captured.candidate.commit)?;
     let (in_tree, committed) =
         (site.repo.changed_paths(&taken.base, &tree)?, site.repo.changed_paths(&taken.head, head)?);
-    let is_the_tasks = |path: &PathBuf| {
-        in_tree.contains(path) || plan.files.iter().any(|file| file.covers(&path.to_string_lossy()))
-    };
+    let is_the_tasks = |path: &PathBuf| in_tree.contains(path) || plan.lists(path);
     if tree == taken.tree && (in_tree.is_empty() || committed.iter().any(is_the_tasks)) {
         return Ok(None);
     }

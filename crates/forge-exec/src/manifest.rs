@@ -74,9 +74,7 @@ impl Manifests {
 
     /// The groups that `files` do not satisfy.
     pub(crate) fn missing_from(&self, files: &[(PathBuf, ObjectId)]) -> Self {
-        let has = |pattern: &PathPattern| {
-            files.iter().any(|(path, _)| pattern.covers(&path.to_string_lossy()))
-        };
+        let has = |pattern: &PathPattern| files.iter().any(|(path, _)| pattern.covers(path));
         Self(self.0.iter().filter(|group| !group.iter().any(has)).cloned().collect())
     }
 

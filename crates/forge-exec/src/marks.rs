@@ -1,12 +1,12 @@
 //! What the checkout itself says about which tasks are done: trailers and summaries.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use forge_core::{ObjectId, Plan, TaskId, text};
 use forge_git::Repo;
 use forge_journal::views::summary;
-use forge_journal::{Adoption, Done, PhaseState, RunBranch, Stage, Task};
+use forge_journal::{Adoption, Done, PhaseState, Stage, Task};
 
 use crate::{Project, Result};
 
@@ -68,8 +68,7 @@ impl Marks {
     }
 
     /// Whether a task that the journal has as done is not so here, as after a reset or on another branch.
-    pub(crate) fn lacks(&self, task: &Task, branch: Option<&RunBranch>) -> bool {
-        let has_foreign_work = branch.is_some_and(|branch| branch.rewind_all().is_none());
+    pub(crate) fn lacks(&self, task: &Task, has_foreign_work: bool) -> bool {
         match &task.stage {
             Stage::Done(Done::Adopted(Adoption::Trailer { delivered, .. })) => {
                 !self.has_trailer(&task.info.id) && (*delivered || !has_foreign_work)
@@ -80,7 +79,7 @@ impl Marks {
         }
     }
 
-    fn says_done(&self, summary: &PathBuf) -> bool {
+    fn says_done(&self, summary: &Path) -> bool {
         let text =
             std::fs::read(self.root.join(summary)).ok().and_then(|bytes| text::decode(&bytes).ok());
         text.is_some_and(|text| summary::says_done(&text))

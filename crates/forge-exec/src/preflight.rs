@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use forge_agent::{Kind, find_program};
 use forge_core::text::list;
-use forge_core::{Diagnostic, PLANNING_DIR, Phase, PhaseId, Plan, TaskId, Verify};
+use forge_core::{Diagnostic, PLANNING_DIR, PhaseId, Plan, TaskId, Verify};
 use forge_git::MINIMUM_VERSION;
 use forge_journal::{PhaseState, RunLock, Stage};
 use forge_repair::{History, decide_before_start};
@@ -53,10 +53,11 @@ pub(crate) fn inspect(
     mut faults: Vec<Diagnostic>,
 ) -> Result<Preflight> {
     let identity = git(project, &mut faults)?;
+    let marks = Marks::read(project)?;
     let named = || request.redo.iter().chain(&request.resolve);
     let phase = request.phase.clone().or_else(|| named().next().map(|id| id.phase().clone()));
     let phase = match phase
-        .map_or_else(|| project.first_unfinished(), Ok)
+        .map_or_else(|| project.first_unfinished_by(&marks), Ok)
         .and_then(|id| project.phase(&id))
     {
         Ok(phase) => phase,
@@ -75,7 +76,6 @@ pub(crate) fn inspect(
             );
         }
     }
-    let marks = Marks::read(project)?;
     let mut state = project.current_state(phase, &marks);
     reconcile::for_run(&mut state, request);
     let plan_faults = project.catalog.check(Some(phase.id()));
@@ -86,7 +86,8 @@ pub(crate) fn inspect(
         Some(only) => id == only,
         None => !state.stage(id).is_some_and(Stage::is_settled),
     };
-    let open = || phase.tasks().filter(|plan| is_open(&plan.id));
+    let open: Vec<&Plan> =
+        phase.tasks().map(|plan| &**plan).filter(|plan| is_open(&plan.id)).collect();
 
     let mut context_tokens = HashMap::new();
     if !finished {
@@ -100,22 +101,19 @@ pub(crate) fn inspect(
         faults.extend(plan_faults.into_iter().filter(concerns_open_plan));
         faults.extend(checkout(project)?);
         faults.extend(sync::obstacle(project, phase.id())?);
-        faults.extend(unmet_dependencies(project, phase, &marks, &is_open));
-        faults.extend(likely_trouble(
-            project,
-            options,
-            &open().map(|plan| &**plan).collect::<Vec<_>>(),
-        )?);
+        faults.extend(unmet_dependencies(project, &open, &marks));
+        faults.extend(likely_trouble(project, options, &open)?);
         faults.extend(flawed_check(options));
-        faults.extend(evidence(options, open().map(|plan| &**plan)));
+        faults.extend(evidence(options, &open));
         match &request.resolve {
             Some(id) => faults.extend(unresolvable(&state, id)),
-            None if open().next().is_some() => faults.extend(agent(options, project.root())),
+            None if !open.is_empty() => faults.extend(agent(options, project.root())),
             None => {}
         }
         let library = Library::load(project.root());
-        faults.extend(open().filter_map(|plan| library.missing_persona(plan)).take(1));
-        context_tokens.extend(open().map(|plan| (plan.id.clone(), library.estimate_tokens(plan))));
+        faults.extend(open.iter().filter_map(|plan| library.missing_persona(plan)).take(1));
+        context_tokens
+            .extend(open.iter().map(|plan| (plan.id.clone(), library.estimate_tokens(plan))));
     }
     if faults.iter().any(Diagnostic::is_error) {
         return Err(Error::Refused(faults));
@@ -123,7 +121,7 @@ pub(crate) fn inspect(
     let mut waves = project.catalog.dag(phase.id()).map(|dag| dag.waves()).unwrap_or_default();
     waves.iter_mut().for_each(|wave| wave.retain(is_open));
     waves.retain(|wave| !wave.is_empty());
-    let oversized = open().filter(|plan| {
+    let oversized = open.iter().filter(|plan| {
         let history = History::new(0, plan.decomposed_from.is_some());
         context_tokens
             .get(&plan.id)
@@ -225,11 +223,11 @@ fn flawed_check(options: &Options) -> Option<Diagnostic> {
     ))
 }
 
-fn evidence<'a>(options: &Options, plans: impl Iterator<Item = &'a Plan>) -> Option<Diagnostic> {
+fn evidence(options: &Options, plans: &[&Plan]) -> Option<Diagnostic> {
     if options.check_that_counts().is_some() {
         return None;
     }
-    let bare: Vec<_> = plans.filter(|plan| plan.commands().is_empty()).collect();
+    let bare: Vec<_> = plans.iter().filter(|plan| plan.commands().is_empty()).collect();
     let first = bare.first()?;
     let message = format!(
         "nothing can check {}: there is neither a project check nor a verify command that counts",
@@ -251,16 +249,13 @@ fn evidence<'a>(options: &Options, plans: impl Iterator<Item = &'a Plan>) -> Opt
 }
 
 /// Dependencies on other phases, which this run cannot carry out itself.
-fn unmet_dependencies(
-    project: &Project,
-    phase: &Phase,
-    marks: &Marks,
-    is_open: &impl Fn(&TaskId) -> bool,
-) -> Vec<Diagnostic> {
+fn unmet_dependencies(project: &Project, plans: &[&Plan], marks: &Marks) -> Vec<Diagnostic> {
     let mut others: HashMap<PhaseId, PhaseState> = HashMap::new();
     let mut faults = Vec::new();
-    for plan in phase.tasks().filter(|plan| is_open(&plan.id)) {
-        for id in project.catalog.dependencies(plan).iter().filter(|id| id.phase() != phase.id()) {
+    for plan in plans {
+        for id in
+            project.catalog.dependencies(plan).iter().filter(|id| id.phase() != plan.id.phase())
+        {
             let Some(other) =
                 project.catalog.phase(id.phase()).filter(|_| project.catalog.plan(id).is_some())
             else {

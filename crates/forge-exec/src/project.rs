@@ -58,11 +58,14 @@ impl Project {
 
     /// The first phase with anything left to do, or else the last phase.
     pub fn first_unfinished(&self) -> Result<PhaseId> {
-        let marks = Marks::read(self)?;
+        self.first_unfinished_by(&Marks::read(self)?)
+    }
+
+    pub(crate) fn first_unfinished_by(&self, marks: &Marks) -> Result<PhaseId> {
         let mut last = None;
         for phase in self.catalog.phases() {
             let is_empty = phase.plans().next().is_none();
-            if !self.current_state(phase, &marks).is_finished()
+            if !self.current_state(phase, marks).is_finished()
                 || is_empty && self.catalog.check(Some(phase.id())).iter().any(Diagnostic::is_error)
             {
                 return Ok(phase.id().clone());
@@ -78,8 +81,7 @@ impl Project {
 
     /// Where a phase stands: by default the one last run, or else the first unfinished one.
     pub fn status(&self, phase: Option<&PhaseId>) -> Result<Status> {
-        let id =
-            phase.or(self.ledger.latest()).cloned().map_or_else(|| self.first_unfinished(), Ok)?;
+        let id = self.phase_in_hand(phase)?;
         let live = self.ledger.latest() == Some(&id) && RunLock::holder(&self.store).is_some();
         match self.ledger.phase(&id) {
             Some(state) if live || self.catalog.phase(&id).is_none() => Ok(Status::of(state, live)),
@@ -92,10 +94,7 @@ impl Project {
         let id = match text.parse::<TaskId>() {
             Ok(id) => id,
             Err(_) => {
-                let phase = phase
-                    .or(self.ledger.latest())
-                    .cloned()
-                    .map_or_else(|| self.first_unfinished(), Ok)?;
+                let phase = self.phase_in_hand(phase)?;
                 let hint = "`forge status` lists the tasks";
                 TaskId::parse_in(text, &phase)
                     .map_err(|error| Diagnostic::error(error.to_string()).hint(hint))?
@@ -104,6 +103,11 @@ impl Project {
         let known = self.catalog.plan(&id).map(|plan| &plan.id);
         let known = known.or_else(|| Some(&self.ledger.phase(id.phase())?.tasks.get(&id)?.info.id));
         known.cloned().ok_or_else(|| self.no_such_task(&id))
+    }
+
+    /// The phase named, or else the one last run, or else the first unfinished one.
+    fn phase_in_hand(&self, named: Option<&PhaseId>) -> Result<PhaseId> {
+        named.or(self.ledger.latest()).cloned().map_or_else(|| self.first_unfinished(), Ok)
     }
 
     pub(crate) fn no_such_task(&self, id: &TaskId) -> Error {

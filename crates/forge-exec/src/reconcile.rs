@@ -5,7 +5,8 @@
 
 use forge_core::{Catalog, Phase, TaskId, Usage};
 use forge_journal::{
-    Deferral, Event, Landing, PhaseState, Reopening, RunEvent, Stage, Task, TaskEvent, TaskInfo,
+    Deferral, Event, Landing, PhaseState, Reopening, RunBranch, RunEvent, Stage, Task, TaskEvent,
+    TaskInfo,
 };
 
 use crate::Request;
@@ -74,7 +75,7 @@ pub(crate) fn with_plans(
     changes.withdraw(|task| {
         running(task).is_none_or(|plan| plan.fingerprint() != task.info.fingerprint)
     });
-    let branch = changes.state.branch.clone();
+    let has_foreign_work = changes.state.branch.as_ref().is_some_and(RunBranch::holds_foreign_work);
     changes.for_each_task(|task| {
         let is_untouched = task.stage == Stage::Pending && task.attempts.is_empty();
         let is_edited = running(task)?.fingerprint() != task.info.fingerprint;
@@ -82,7 +83,7 @@ pub(crate) fn with_plans(
             return Some(TaskEvent::Reopened { why: Reopening::PlanChanged });
         }
         marks
-            .lacks(task, branch.as_ref())
+            .lacks(task, has_foreign_work)
             .then_some(TaskEvent::Reopened { why: Reopening::WorkMissing })
     });
     if let Some(event) = plans_read(changes.state, catalog, phase) {
@@ -94,9 +95,8 @@ pub(crate) fn with_plans(
         let plan = catalog.plan(&task.info.id).filter(|_| is_open)?;
         marks.adoption(plan, task).map(TaskEvent::Adopted)
     });
-    let mut events = changes.events;
-    events.extend(unblock(state));
-    events
+    unblock(&mut changes);
+    changes.events
 }
 
 /// Readies the tasks for a new run: those cut off, those escalated, and those to be done again.
@@ -120,9 +120,8 @@ pub(crate) fn for_run(state: &mut PhaseState, request: &Request) -> Vec<Event> {
         }
         _ => None,
     });
-    let mut events = changes.events;
-    events.extend(unblock(state));
-    events
+    unblock(&mut changes);
+    changes.events
 }
 
 /// What to redo for `id`. Of a split task that is its last half, which answers for the whole, and
@@ -154,9 +153,9 @@ pub(crate) fn plans_read(state: &PhaseState, catalog: &Catalog, phase: &Phase) -
 
 /// Defers one task that can no longer run because a task that it depends on is deferred.
 pub(crate) fn next_stranded(state: &PhaseState) -> Option<Event> {
-    let waiting =
+    let mut waiting =
         state.tasks.values().filter(|task| matches!(task.stage, Stage::Pending | Stage::Queued));
-    waiting.into_iter().find_map(|task| {
+    waiting.find_map(|task| {
         let pruned = task
             .info
             .dependencies
@@ -171,8 +170,7 @@ pub(crate) fn next_stranded(state: &PhaseState) -> Option<Event> {
 }
 
 /// Reopens the tasks that were deferred along with one that no longer is.
-pub(crate) fn unblock(state: &mut PhaseState) -> Vec<Event> {
-    let mut changes = Changes { state, events: Vec::new() };
+fn unblock(changes: &mut Changes) {
     loop {
         let is_pruned = |(id, task): (&TaskId, &Task)| {
             matches!(task.stage, Stage::Pruned(_)).then(|| id.clone())
@@ -185,7 +183,7 @@ pub(crate) fn unblock(state: &mut PhaseState) -> Vec<Event> {
             (is_stranded && is_free).then_some(TaskEvent::Reopened { why: Reopening::Unblocked })
         });
         if !reopened {
-            return changes.events;
+            return;
         }
     }
 }

@@ -173,7 +173,7 @@ impl Run {
         events.iter().for_each(|event| state.apply(event));
 
         let mut marks = Marks::read(project)?;
-        if let Some(branch) = state.branch.as_ref().filter(|branch| branch.rewind_all().is_none()) {
+        if let Some(branch) = state.branch.as_ref().filter(|branch| branch.holds_foreign_work()) {
             marks.add_undelivered(project, &branch.tip, &self.checkout.commit)?;
         }
         events.extend(reconcile::with_plans(

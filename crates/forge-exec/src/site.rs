@@ -56,10 +56,8 @@ impl Site {
         let patterns = root.join(".worktreeinclude");
         let includes =
             if patterns.is_file() { repo.ignored_matching(&patterns)? } else { Vec::new() };
-        let mut planning = repo.untracked(Path::new(PLANNING_DIR))?;
-        planning.extend(repo.uncommitted()?.into_iter().map(|change| change.path));
-        planning
-            .retain(|path| path.starts_with(PLANNING_DIR) && !path.ends_with(views::AUDIT_FILE));
+        let mut planning = uncommitted_planning(&repo)?;
+        planning.retain(|path| !path.ends_with(views::AUDIT_FILE));
         Ok(Self {
             store: project.store.clone(),
             owner: project.owner(),
@@ -77,6 +75,14 @@ impl Site {
             phase,
         })
     }
+}
+
+/// The files under `.planning/` that are untracked, ignored or edited in the checkout now.
+pub(crate) fn uncommitted_planning(repo: &Repo) -> Result<Vec<PathBuf>> {
+    let mut paths = repo.untracked(Path::new(PLANNING_DIR))?;
+    let edited = repo.uncommitted()?.into_iter().map(|change| change.path);
+    paths.extend(edited.filter(|path| path.starts_with(PLANNING_DIR)));
+    Ok(paths)
 }
 
 /// The folder that holds this repository's worktrees.

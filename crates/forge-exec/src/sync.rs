@@ -176,10 +176,11 @@ impl<'a> Syncing<'a> {
             }
         }
         let took_some = requeued.len() < branch.landings().count();
-        let is_called_for = match branch.rewind_all() {
-            Some(_) => took_some || !self.user_has(&branch.base)?,
+        let is_called_for = if branch.holds_foreign_work() {
             // Deleting or resetting the branch is how a person withdraws their own commits from it.
-            None => self.found != branch.at && self.found.as_ref() != Some(&branch.tip),
+            self.found != branch.at && self.found.as_ref() != Some(&branch.tip)
+        } else {
+            took_some || !self.user_has(&branch.base)?
         };
         let reason = "your branch or the run branch was rewritten".to_owned();
         let rewound = (!requeued.is_empty()).then(|| RunEvent::BranchRewound {

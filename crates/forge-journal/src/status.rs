@@ -125,8 +125,8 @@ impl Status {
 
     /// Whether every task, or each of its halves, landed with all its checks passing.
     pub fn is_all_verified(&self) -> bool {
-        let whole = self.tasks.iter().filter(|task| task.status != TaskStatus::Decomposed);
-        whole.into_iter().all(|task| {
+        let mut whole = self.tasks.iter().filter(|task| task.status != TaskStatus::Decomposed);
+        whole.all(|task| {
             task.status == TaskStatus::Landed && task.strength == Some(Strength::Verified)
         })
     }

@@ -58,9 +58,10 @@ impl Bench<'_> {
     /// Runs one verify command of `plan`.
     pub(crate) fn verify(&mut self, plan: &Plan, script: &Script, log: &Log) -> Tried<Check> {
         let what = quoted(script);
-        let ran = self.run_check(&plan.author_roots.map_script(script, self.path()), log)?;
-        ran.0.require_success(FailureKind::Verify, &what)?;
-        self.require_no_edits(&ran.1, &what)?;
+        let (ran, edits) =
+            self.run_check(&plan.author_roots.map_script(script, self.path()), log)?;
+        ran.require_success(FailureKind::Verify, &what)?;
+        self.require_no_edits(&edits, &what)?;
         Ok(Check {
             origin: CheckOrigin::Task(plan.id.clone()),
             command: script.to_string(),

@@ -78,7 +78,7 @@ impl Coordinator {
             .filter(|landing| fresh || !landing.gated)
             .map(|landing| &landing.task);
         let has_foreign_work =
-            branch.rewind_all().is_none() && (fresh || branch.is_floor_unchecked());
+            branch.holds_foreign_work() && (fresh || branch.is_floor_unchecked());
         let adopted = self
             .state
             .tasks

@@ -126,13 +126,13 @@ impl Coordinator {
 
     /// After a rewind, a task behind this one may already be at work on its files.
     fn clashes_with_an_agent(&self, id: &TaskId) -> bool {
-        let working = self.jobs.iter().filter_map(|job| match job {
+        let mut working = self.jobs.iter().filter_map(|job| match job {
             Job::Agent(other) => self.dag.node(other),
             Job::Branch => None,
         });
         self.dag
             .node(id)
-            .is_some_and(|node| working.into_iter().any(|other| node.clashes_with(other).is_some()))
+            .is_some_and(|node| working.any(|other| node.clashes_with(other).is_some()))
     }
 
     /// The first wave with a task that can still land in this run.

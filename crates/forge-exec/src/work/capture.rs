@@ -115,19 +115,17 @@ pub(crate) fn capture(
 
 /// The changes in a worktree that are the work itself.
 pub(super) fn work_in(bench: &Bench, plan: &Plan) -> Result<Vec<Change>> {
-    let is_planned =
-        |path: &Path| plan.files.iter().any(|file| file.covers(&path.to_string_lossy()));
     let is_dropping = |change: &Change| {
         change.kind == ChangeKind::Untracked
             && DROPPINGS.iter().any(|name| change.path == Path::new(name))
-            && !is_planned(&change.path)
+            && !plan.lists(&change.path)
             && bench
                 .path()
                 .join(&change.path)
                 .symlink_metadata()
                 .is_ok_and(|metadata| metadata.len() == 0)
     };
-    let mut changes = bench.changes(is_planned)?;
+    let mut changes = bench.changes(|path| plan.lists(path))?;
     changes.retain(|change| {
         !change.path.starts_with(PLANNING_DIR)
             && !change.path.starts_with(SCRATCH_DIR)

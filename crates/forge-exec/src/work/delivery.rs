@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use forge_core::{AuthorRoots, PLANNING_DIR, Plan, text};
+use forge_core::{AuthorRoots, Plan, text};
 use forge_git::{Author, Branch};
 use forge_journal::views::{summary, write_atomically};
 use forge_journal::{Event, RunEvent, RunLock, Stage, Task};
@@ -10,7 +10,7 @@ use forge_journal::{Event, RunEvent, RunLock, Stage, Task};
 use crate::Result;
 use crate::marks::PHASE_TRAILER;
 use crate::order::{DeliveryOrder, Summarized};
-use crate::site::Site;
+use crate::site::{Site, uncommitted_planning};
 
 /// Commits the owed files on the tip, where the phase's folder is tracked.
 pub(super) fn summarize(site: &Site, order: &DeliveryOrder) -> Result<Vec<Event>> {
@@ -22,8 +22,7 @@ pub(super) fn summarize(site: &Site, order: &DeliveryOrder) -> Result<Vec<Event>
         |path: &Path| Ok(repo.read(&order.tip, path)?.and_then(|bytes| text::decode(&bytes).ok()));
     let mut files = owed_files(site, order, committed)?;
     // A file that the checkout has its own version of would block the fast-forward.
-    let mut local = repo.untracked(Path::new(PLANNING_DIR))?;
-    local.extend(repo.uncommitted()?.into_iter().map(|change| change.path));
+    let mut local = uncommitted_planning(repo)?;
     local.extend(
         repo.ignored_among(&files.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>())?,
     );

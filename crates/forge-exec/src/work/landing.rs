@@ -130,11 +130,10 @@ impl Checking<'_> {
         let mut missing: Vec<_> =
             self.order.plan.files.iter().filter(|file| !file.is_planning()).collect();
         let changed = self.site.repo.changed_paths(&self.order.tip, commit)?;
-        missing.retain(|file| !changed.iter().any(|path| file.covers(&path.to_string_lossy())));
+        missing.retain(|file| !changed.iter().any(|path| file.covers(path)));
         if !missing.is_empty() {
             let files = self.site.repo.files(commit)?;
-            missing
-                .retain(|file| !files.iter().any(|(path, _)| file.covers(&path.to_string_lossy())));
+            missing.retain(|file| !files.iter().any(|(path, _)| file.covers(path)));
         }
         Ok(missing)
     }

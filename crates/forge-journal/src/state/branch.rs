@@ -121,12 +121,17 @@ impl RunBranch {
         self.tip != self.base || !self.entries.is_empty()
     }
 
-    /// The rewind to the base, unless that would drop commits that cannot be landed again.
+    /// Whether it holds commits that Forge did not land, and so could not land again.
+    pub fn holds_foreign_work(&self) -> bool {
+        self.entries
+            .iter()
+            .any(|entry| matches!(entry, Entry::Floor { kind: FloorKind::Foreign, .. }))
+    }
+
+    /// The rewind to the base, unless that would drop [foreign work](Self::holds_foreign_work).
     pub fn rewind_all(&self) -> Option<Rewind> {
-        let is_foreign =
-            |entry: &Entry| matches!(entry, Entry::Floor { kind: FloorKind::Foreign, .. });
         let requeued = self.landings().map(|landing| landing.task.clone()).collect();
-        (!self.entries.iter().any(is_foreign)).then(|| Rewind { to: self.base.clone(), requeued })
+        (!self.holds_foreign_work()).then(|| Rewind { to: self.base.clone(), requeued })
     }
 
     /// The shortest rewind that takes `task` off, if it is on the branch and there is one.
