@@ -1,0 +1,43 @@
+//! Why there is no graph.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why a graph could not be built or stored. A source file that cannot be read is no error, but a
+/// [`Problem`](crate::Problem).
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The repository cannot be read.
+    #[error("cannot read {}: {source}", path.display())]
+    Read {
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// The store cannot be written.
+    #[error("cannot write {}: {source}", path.display())]
+    Write {
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// The new graph breaks a rule that all must keep. It is a defect in this library.
+    #[error("the new graph is not valid: {0}")]
+    Invalid(String),
+    /// The system would not start a thread.
+    #[error("cannot start the threads that build the graph: {0}")]
+    Threads(String),
+}
+
+impl Error {
+    pub(crate) fn reading(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Read { path: path.to_owned(), source }
+    }
+
+    pub(crate) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Write { path: path.to_owned(), source }
+    }
+}

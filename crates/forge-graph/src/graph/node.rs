@@ -1,0 +1,205 @@
+//! Views of one node and one edge.
+
+use std::fmt;
+use std::ops::{Range, RangeInclusive};
+
+use serde::{Serialize, Serializer};
+
+use super::{Basis, EdgeKind, EdgeRecord, Graph, Kind, NodeRecord, Timing};
+
+/// A file, a symbol or an external module.
+#[derive(Clone, Copy)]
+pub struct Node<'g> {
+    pub(super) graph: &'g Graph,
+    pub(crate) index: u32,
+}
+
+/// That one node depends on another, or contains it.
+#[derive(Clone, Copy)]
+pub struct Edge<'g> {
+    pub(super) graph: &'g Graph,
+    pub(super) record: &'g EdgeRecord,
+}
+
+impl<'g> Node<'g> {
+    /// A file's path; `path#Type.member` for a symbol, with `~2` after the second of that name; and
+    /// `family:name` for a module, as in `python:os`.
+    pub fn id(self) -> &'g str {
+        self.text(&self.record().id)
+    }
+
+    /// What it is.
+    pub fn kind(self) -> Kind {
+        self.record().kind
+    }
+
+    /// Its name, without that of its folder or its type.
+    pub fn name(self) -> &'g str {
+        self.text(&self.record().name)
+    }
+
+    /// The path of its file. A module has none.
+    pub fn path(self) -> Option<&'g str> {
+        (self.kind() != Kind::Module).then(|| self.file().id())
+    }
+
+    /// The lines of a symbol, from 1.
+    pub fn span(self) -> Option<RangeInclusive<u32>> {
+        self.kind().is_symbol().then(|| self.record().first_line..=self.record().last_line)
+    }
+
+    /// Whether it is a test, or code that only tests use.
+    pub fn is_test_only(self) -> bool {
+        self.record().is_test_only
+    }
+
+    /// The edges that start here.
+    pub fn outgoing(self) -> impl Iterator<Item = Edge<'g>> {
+        let (graph, edges) = (self.graph, self.range(&self.graph.outgoing));
+        graph.data.edges[edges].iter().map(move |record| Edge { graph, record })
+    }
+
+    /// The edges that end here.
+    pub fn incoming(self) -> impl Iterator<Item = Edge<'g>> {
+        let (graph, edges) = (self.graph, self.range(&self.graph.incoming));
+        let records = graph.reversed[edges].iter().map(|index| &graph.data.edges[*index as usize]);
+        records.map(move |record| Edge { graph, record })
+    }
+
+    /// Whether a test runner runs it.
+    pub(crate) fn is_test(self) -> bool {
+        self.record().is_test
+    }
+
+    /// A symbol's name with those of the symbols around it, and otherwise the whole name.
+    pub(crate) fn full_name(self) -> &'g str {
+        let (record, file) = (self.record(), self.file().record());
+        match record.kind {
+            Kind::File => self.id(),
+            Kind::Module => self.name(),
+            _ => self.text(&(record.id.start + file.id.len() as u32 + 1..record.name.end)),
+        }
+    }
+
+    pub(crate) fn file(self) -> Self {
+        self.graph.at(self.record().file)
+    }
+
+    /// The symbol that contains it.
+    pub(crate) fn owner(self) -> Option<Self> {
+        Some(self.graph.at(self.record().parent)).filter(|parent| parent.kind().is_symbol())
+    }
+
+    /// All the symbols of a file.
+    pub(crate) fn symbols(self) -> impl Iterator<Item = Self> {
+        let later =
+            (self.index + 1..self.graph.data.nodes.len() as u32).map(|at| self.graph.at(at));
+        later.take_while(move |node| node.record().file == self.index)
+    }
+
+    fn record(self) -> &'g NodeRecord {
+        &self.graph.data.nodes[self.index as usize]
+    }
+
+    fn text(self, range: &Range<u32>) -> &'g str {
+        self.graph.data.text.get(range.start as usize..range.end as usize).unwrap_or_default()
+    }
+
+    fn range(self, starts: &[u32]) -> Range<usize> {
+        starts[self.index as usize] as usize..starts[self.index as usize + 1] as usize
+    }
+}
+
+impl<'g> Edge<'g> {
+    /// The node that depends, or contains.
+    pub fn from(self) -> Node<'g> {
+        self.graph.at(self.record.from)
+    }
+
+    /// The other end.
+    pub fn to(self) -> Node<'g> {
+        self.graph.at(self.record.to)
+    }
+
+    /// What it says of the two.
+    pub fn kind(self) -> EdgeKind {
+        self.record.kind
+    }
+
+    /// How it is known.
+    pub fn basis(self) -> Basis {
+        self.record.basis
+    }
+
+    /// When an import takes effect. Of several between two files, the earliest.
+    pub fn timing(self) -> Option<Timing> {
+        self.record.timing
+    }
+
+    /// The first line that gives rise to it, in the file of [`from`](Self::from).
+    pub fn line(self) -> Option<u32> {
+        Some(self.record.line).filter(|line| *line > 0)
+    }
+
+    pub(crate) fn is_dependency(self) -> bool {
+        self.kind() != EdgeKind::Contains
+    }
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.graph, other.graph) && self.index == other.index
+    }
+}
+
+impl Eq for Node<'_> {}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.id())
+    }
+}
+
+impl fmt::Debug for Edge<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} {} {:?}", self.from(), self.kind(), self.to())
+    }
+}
+
+impl Serialize for Node<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Shape<'a> {
+            id: &'a str,
+            kind: Kind,
+            name: &'a str,
+            path: Option<&'a str>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            span: Option<RangeInclusive<u32>>,
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            test: bool,
+        }
+        let (id, kind, name, path) = (self.id(), self.kind(), self.name(), self.path());
+        Shape { id, kind, name, path, span: self.span(), test: self.is_test_only() }
+            .serialize(serializer)
+    }
+}
+
+impl Serialize for Edge<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Shape<'a> {
+            from: &'a str,
+            to: &'a str,
+            kind: EdgeKind,
+            basis: Basis,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            timing: Option<Timing>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            line: Option<u32>,
+        }
+        let (from, to, EdgeRecord { kind, basis, timing, .. }) =
+            (self.from().id(), self.to().id(), *self.record);
+        Shape { from, to, kind, basis, timing, line: self.line() }.serialize(serializer)
+    }
+}

@@ -1,0 +1,94 @@
+//! The files of a stored graph: a line that names the format and the build, a checksum, and the value.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize, Serializer};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{Error, Graph};
+
+const HEADER: &str = concat!("forge-graph 1 ", env!("FORGE_GRAPH_BUILD"), "\n");
+
+#[derive(Clone, Debug)]
+pub(super) struct Store(PathBuf);
+
+/// Each names the contents that it is about, so no two need be written together.
+#[derive(Clone, Copy)]
+pub(super) enum Part {
+    Graph,
+    /// What each file says, so that it need not be parsed again.
+    Readings,
+    /// Each file's size and times, so that it need not be read again.
+    Stamps,
+}
+
+/// Written in one piece, and read back as a borrowed slice.
+pub(super) struct Bytes<'a>(pub &'a [u8]);
+
+impl Store {
+    pub(super) fn new(folder: PathBuf) -> Self {
+        Self(folder)
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    pub(super) fn graph(&self) -> Option<Graph> {
+        Graph::new(decode(&self.read(Part::Graph)?)?).ok()
+    }
+
+    /// The value's bytes, with the checksum after them.
+    pub(super) fn read(&self, part: Part) -> Option<Vec<u8>> {
+        let bytes = fs::read(self.path(part, "bin")).ok()?;
+        let (value, sum) = bytes.strip_prefix(HEADER.as_bytes())?.split_last_chunk()?;
+        (xxh3_64(value) == u64::from_le_bytes(*sum)).then_some(())?;
+        let mut bytes = bytes;
+        bytes.drain(..HEADER.len());
+        Some(bytes)
+    }
+
+    /// Nothing is synced: what a power cut tears fails its checksum.
+    pub(super) fn write(&self, part: Part, value: &impl Serialize) -> Result<(), Error> {
+        let (value, path, draft) = (encode(value), self.path(part, "bin"), self.path(part, "new"));
+        let write = || {
+            fs::create_dir_all(&self.0)?;
+            // With the lock the draft can have one name, so that a kill leaves at most one behind.
+            let lock = File::create(self.path(part, "lock"))?;
+            lock.lock()?;
+            if !self.0.join(".gitignore").exists() {
+                fs::write(self.0.join(".gitignore"), "*\n")?;
+            }
+            let mut file = File::create(&draft)?;
+            let parts = [HEADER.as_bytes(), &value, &xxh3_64(&value).to_le_bytes()];
+            parts.iter().try_for_each(|bytes| file.write_all(bytes))?;
+            fs::rename(&draft, &path)
+        };
+        write().map_err(Error::writing(&path))
+    }
+
+    fn path(&self, part: Part, extension: &str) -> PathBuf {
+        let name = match part {
+            Part::Graph => "graph",
+            Part::Readings => "readings",
+            Part::Stamps => "stamps",
+        };
+        self.0.join(name).with_extension(extension)
+    }
+}
+
+pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).unwrap_or_default()
+}
+
+pub(super) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
+    postcard::from_bytes(bytes).ok()
+}
+
+impl Serialize for Bytes<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0)
+    }
+}

@@ -1,0 +1,133 @@
+//! Lists the files of a folder that git does not ignore.
+
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use ignore::{DirEntry, WalkBuilder, WalkState};
+use serde::{Deserialize, Serialize};
+
+use crate::snapshot::is_wanted;
+use crate::{Error, Fault, Problem};
+
+pub(super) struct Listing {
+    /// In order.
+    pub files: Vec<Listed>,
+    pub skipped: Vec<Problem>,
+    /// When the listing began, since the epoch.
+    began: Duration,
+}
+
+pub(super) struct Listed {
+    pub path: Arc<str>,
+    /// Only a file that a language needs has one.
+    pub stamp: Option<Stamp>,
+}
+
+/// While this stays the same, so does a file's content.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Stamp {
+    inode: u64,
+    size: u64,
+    modified: (i64, i64),
+    /// No program can set this one back.
+    changed: (i64, i64),
+}
+
+enum Found {
+    File(Listed),
+    Skipped(Problem),
+}
+
+/// The user's own ignore file is not read, so that everyone gets the same graph.
+pub(super) fn list(root: &Path, store: &Path) -> Result<Listing, Error> {
+    root.read_dir().map_err(Error::reading(root))?;
+    let began = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    let (sender, receiver) = mpsc::channel();
+    let mut walk = WalkBuilder::new(root);
+    walk.standard_filters(false).git_ignore(true).git_exclude(true).require_git(false);
+    walk.build_parallel().run(|| {
+        let sender = sender.clone();
+        Box::new(move |entry| {
+            let (found, state) = match entry {
+                Ok(entry) if entry.depth() == 0 => (None, WalkState::Continue),
+                Ok(entry) if entry.file_name() == ".git" || entry.path() == store => {
+                    (None, WalkState::Skip)
+                }
+                Ok(entry) => match judge(root, &entry) {
+                    found @ Some(Found::Skipped(_)) => (found, WalkState::Skip),
+                    found => (found, WalkState::Continue),
+                },
+                Err(error) => (unreadable(root, &error), WalkState::Continue),
+            };
+            found.into_iter().for_each(|found| drop(sender.send(found)));
+            state
+        })
+    });
+    drop(sender);
+    let mut listing = Listing { files: Vec::new(), skipped: Vec::new(), began };
+    for found in receiver {
+        match found {
+            Found::File(file) => listing.files.push(file),
+            Found::Skipped(problem) => listing.skipped.push(problem),
+        }
+    }
+    listing.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    listing.skipped.sort_unstable();
+    Ok(listing)
+}
+
+impl Listing {
+    /// A file can change twice within one tick of its file system's clock, and keep its stamp.
+    pub(super) fn has_settled(&self, stamp: Stamp) -> bool {
+        let (seconds, nanoseconds) = stamp.changed;
+        let tick = Duration::from_millis(if nanoseconds == 0 { 2_000 } else { 50 });
+        Duration::new(seconds.max(0) as u64, nanoseconds as u32) + tick < self.began
+    }
+}
+
+fn judge(root: &Path, entry: &DirEntry) -> Option<Found> {
+    let (kind, relative) = (entry.file_type()?, entry.path().strip_prefix(root).ok()?);
+    let skip = |fault| {
+        Some(Found::Skipped(Problem { path: relative.to_string_lossy().into_owned(), fault }))
+    };
+    let Some(path) = relative.to_str() else { return skip(Fault::Name) };
+    if kind.is_dir() {
+        let is_installed =
+            entry.file_name() == "node_modules" || entry.file_name() == "site-packages";
+        return if is_installed { skip(Fault::Installed) } else { None };
+    }
+    let is_wanted = is_wanted(path);
+    if kind.is_symlink() && (is_wanted || entry.path().is_dir()) {
+        return skip(Fault::Link);
+    }
+    let stamp = match is_wanted.then(|| entry.metadata()).transpose() {
+        Ok(Some(_)) if !kind.is_file() => return skip(Fault::Binary),
+        Ok(metadata) => metadata.as_ref().map(stamp),
+        // It is gone already.
+        Err(_) => return None,
+    };
+    Some(Found::File(Listed { path: path.into(), stamp }))
+}
+
+fn stamp(metadata: &Metadata) -> Stamp {
+    Stamp {
+        inode: metadata.ino(),
+        size: metadata.size(),
+        modified: (metadata.mtime(), metadata.mtime_nsec()),
+        changed: (metadata.ctime(), metadata.ctime_nsec()),
+    }
+}
+
+fn unreadable(root: &Path, error: &ignore::Error) -> Option<Found> {
+    match error {
+        ignore::Error::WithDepth { err, .. } => unreadable(root, err),
+        ignore::Error::WithPath { path, err } => Some(Found::Skipped(Problem {
+            path: path.strip_prefix(root).ok()?.to_string_lossy().into_owned(),
+            fault: Fault::Unreadable(err.io_error()?.kind().to_string()),
+        })),
+        _ => None,
+    }
+}

@@ -1,0 +1,270 @@
+//! What a name means: in a scope, in a module or in a type.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Entities, Family, Linker, include, symbols_of};
+use crate::Kind;
+use crate::facts::{Binds, Facts, Seen, Symbol, Visibility};
+use crate::language::{BareMembers, Entity, FileId, Scope, SymbolId, paths};
+
+/// The names that one file declares and imports, by the symbol that holds them.
+#[derive(Default)]
+pub(super) struct Table<'a> {
+    names: FxHashMap<(Option<u32>, &'a str), SmallVec<[Slot; 2]>>,
+    wildcards: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+enum Slot {
+    Symbol(u32),
+    Import(u32),
+}
+
+/// One question for a name.
+#[derive(Clone, Copy)]
+pub(super) struct Query<'n> {
+    pub name: &'n str,
+    pub user: Scope,
+    /// The import of the user's file that is asking, and cannot be its own answer.
+    pub import: Option<u32>,
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn new(facts: &'a Facts) -> Self {
+        let mut table = Self::default();
+        table.names.reserve(facts.symbols.len() + facts.imports.len());
+        for (index, symbol) in (0..).zip(&facts.symbols).filter(|(_, symbol)| is_named(symbol)) {
+            table.names.entry((symbol.parent, &symbol.name)).or_default().push(Slot::Symbol(index));
+        }
+        for (index, import) in (0..).zip(&facts.imports) {
+            match &import.binds {
+                Binds::Name(name) => table.bind(import.scope, name, index),
+                Binds::All => table.wildcards.push(index),
+                Binds::PackageName(_) | Binds::Nothing => {}
+            }
+        }
+        table
+    }
+
+    pub(super) fn bind(&mut self, scope: Option<u32>, name: &'a str, import: u32) {
+        self.names.entry((scope, name)).or_default().push(Slot::Import(import));
+    }
+}
+
+/// Whether its name leads to it.
+pub(super) fn is_named(symbol: &Symbol) -> bool {
+    symbol.kind != Kind::Extension && symbol.name != "_"
+}
+
+impl Linker<'_> {
+    /// A bare name, from the innermost scope outwards.
+    pub(super) fn in_scope(&self, query: Query) -> Entities {
+        let Some(family) = self.family(query.user.file) else { return Entities::new() };
+        let (mut scope, mut is_in_function) = (query.user, false);
+        while let Some(id) = scope.id() {
+            let symbol = self.symbol(id);
+            let found = match family.rules.bare_members {
+                _ if !symbol.kind.has_members() => self
+                    .declared(scope, query, Seen::Inside)
+                    .or_else(|| self.by_wildcard(scope, query)),
+                BareMembers::Everywhere => Some(self.of_type(self.hierarchy.extended(id), query))
+                    .filter(|it| !it.is_empty()),
+                BareMembers::InBody if !is_in_function => self.declared(scope, query, Seen::Inside),
+                BareMembers::InBody | BareMembers::Nowhere => None,
+            };
+            let of_receiver = || {
+                Some(self.of_type(self.hierarchy.receiver(id)?, query)).filter(|it| !it.is_empty())
+            };
+            if let Some(found) = found.or_else(of_receiver) {
+                return found;
+            }
+            if symbol.kind == Kind::Namespace && family.rules.closed_namespaces {
+                return family.modules.ambient(query.user, query.name).into_iter().collect();
+            }
+            is_in_function |= symbol.kind.is_function();
+            scope = self.around(id);
+        }
+        self.declared(scope, query, Seen::Inside)
+            .or_else(|| self.of_package(family, family.modules.home(scope.file)?, query))
+            .or_else(|| self.by_wildcard(scope, query))
+            .unwrap_or_else(|| family.modules.ambient(query.user, query.name).into_iter().collect())
+    }
+
+    /// A name after a dot, where `owner` is a module, a type or a symbol that holds others.
+    pub(super) fn member(&self, family: &Family, owner: Entity, query: Query) -> Entities {
+        let found = self.offered(family, owner, query, &mut FxHashSet::default());
+        let found = found.filter(|found| !found.is_empty());
+        found.unwrap_or_else(|| family.modules.submodule(owner, query.name).into_iter().collect())
+    }
+
+    /// The members that a type itself has, with those of its extensions.
+    pub(super) fn own_members(&self, owner: SymbolId, query: Query) -> Entities {
+        let mut found = Entities::new();
+        for holder in std::iter::once(&owner).chain(self.hierarchy.extensions(owner)) {
+            include(
+                &mut found,
+                self.declared(holder.inside(), query, Seen::Inside).into_iter().flatten(),
+            );
+        }
+        found
+    }
+
+    pub(super) fn inherited(&self, owner: SymbolId, query: Query) -> Entities {
+        let mut each =
+            self.hierarchy.ancestors(owner).iter().map(|it| self.own_members(*it, query));
+        each.find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    fn of_type(&self, owner: SymbolId, query: Query) -> Entities {
+        let own = self.own_members(owner, query);
+        if own.is_empty() { self.inherited(owner, query) } else { own }
+    }
+
+    fn offered(
+        &self,
+        family: &Family,
+        owner: Entity,
+        query: Query,
+        seen: &mut FxHashSet<Scope>,
+    ) -> Option<Entities> {
+        let scope = match owner {
+            Entity::External => return Some(smallvec![Entity::External]),
+            Entity::Package(package) => return self.of_package(family, package, query),
+            Entity::Symbol(id) if self.symbol(id).kind.is_function() => return None,
+            Entity::Symbol(id) if self.symbol(id).kind.has_members() => {
+                return Some(self.of_type(id, query)).filter(|found| !found.is_empty());
+            }
+            Entity::Symbol(id) => id.inside(),
+            Entity::File(file) => Scope::top(file),
+        };
+        self.declared(scope, query, Seen::Outside)
+            .or_else(|| self.wildcards(scope, query, Seen::Outside, seen))
+    }
+
+    /// What a scope declares or imports by name, as seen from one `side`. An import that leads
+    /// nowhere still hides the names further out.
+    fn declared(&self, scope: Scope, query: Query, side: Seen) -> Option<Entities> {
+        let (file, at) = (scope.file, scope.file.0 as usize);
+        let mut found = None;
+        for slot in self.tables[at].names.get(&(scope.symbol, query.name))? {
+            match *slot {
+                Slot::Symbol(index) => {
+                    let id = SymbolId { file, index };
+                    let is_visible = side == Seen::Inside
+                        || file == query.user.file
+                        || self.symbol(id).visibility != Visibility::File;
+                    if is_visible
+                        && (self.is_test_only(query.user)
+                            || !self.is_test_only(id.inside())
+                            || self.is_test_only(scope))
+                    {
+                        include(found.get_or_insert_default(), [Entity::Symbol(id)]);
+                    }
+                }
+                Slot::Import(index) if self.answers(file, index, query, side) => {
+                    include(
+                        found.get_or_insert_default(),
+                        self.targets[at][index as usize].entities.iter().copied(),
+                    );
+                }
+                Slot::Import(_) => {}
+            }
+        }
+        found
+    }
+
+    fn by_wildcard(&self, scope: Scope, query: Query) -> Option<Entities> {
+        self.wildcards(scope, query, Seen::Inside, &mut FxHashSet::default())
+    }
+
+    /// Nothing is taken from an external module: what it holds is not known.
+    fn wildcards(
+        &self,
+        scope: Scope,
+        query: Query,
+        side: Seen,
+        seen: &mut FxHashSet<Scope>,
+    ) -> Option<Entities> {
+        let (file, at) = (scope.file, scope.file.0 as usize);
+        let wildcards = &self.tables[at].wildcards;
+        if wildcards.is_empty() || !seen.insert(scope) {
+            return None;
+        }
+        let (family, mut found) = (self.family(file)?, Entities::new());
+        for &index in wildcards {
+            if self.files[file].facts.imports[index as usize].scope != scope.symbol
+                || !self.answers(file, index, query, side)
+            {
+                continue;
+            }
+            for &source in self.targets[at][index as usize]
+                .entities
+                .iter()
+                .filter(|it| **it != Entity::External)
+            {
+                let offered = self.offered(family, source, query, seen).into_iter().flatten();
+                include(
+                    &mut found,
+                    offered.filter(|entity| match (source, entity) {
+                        // A file that passes a name on has made it public, whatever its declaration says.
+                        (Entity::File(from), Entity::Symbol(id))
+                            if from != id.file || self.symbol(*id).name != query.name =>
+                        {
+                            true
+                        }
+                        (_, Entity::Symbol(id)) => {
+                            self.may_use(query.user, *id) || self.is_passed_on(*id, query)
+                        }
+                        _ => true,
+                    }),
+                );
+            }
+        }
+        Some(found).filter(|found| !found.is_empty())
+    }
+
+    /// Whether a symbol's own file exports it with an import, as `export { name }` does.
+    fn is_passed_on(&self, id: SymbolId, query: Query) -> bool {
+        let slots =
+            self.tables[id.file.0 as usize].names.get(&(self.symbol(id).parent, query.name));
+        slots.into_iter().flatten().any(|slot| matches!(slot, Slot::Import(index) if self.answers(id.file, *index, query, Seen::Outside)))
+    }
+
+    fn answers(&self, file: FileId, index: u32, query: Query, side: Seen) -> bool {
+        let import = &self.files[file].facts.imports[index as usize];
+        let is_for_tests = import.timing == Some(crate::Timing::Test);
+        (import.seen == side || import.seen == Seen::Both)
+            && (file, Some(index)) != (query.user.file, query.import)
+            && (!is_for_tests || query.import.is_some() || self.is_test_only(query.user))
+    }
+
+    fn of_package(&self, family: &Family, package: u32, query: Query) -> Option<Entities> {
+        let declared = family.package_names.get(&(package, query.name))?;
+        let mut found = Entities::new();
+        include(
+            &mut found,
+            declared
+                .iter()
+                .filter(|id| self.may_use(query.user, **id))
+                .map(|id| Entity::Symbol(*id)),
+        );
+        // Several source roots may declare one type, and a build takes the one beside the user.
+        if found.len() > 1 && symbols_of(&found).all(|id| !self.symbol(id).kind.is_function()) {
+            let closeness = |id: SymbolId| {
+                let path = self.files[id.file].path;
+                (
+                    paths::shared_depth(self.files[query.user.file].path, path),
+                    Reverse(paths::ancestors(path).count()),
+                )
+            };
+            let best = symbols_of(&found).map(closeness).max();
+            found.retain(
+                |entity| matches!(entity, Entity::Symbol(id) if Some(closeness(*id)) == best),
+            );
+        }
+        Some(found).filter(|found| !found.is_empty())
+    }
+}

@@ -1,0 +1,20 @@
+//! The library through its own API.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+
+mod sample;
+
+#[cfg(feature = "go")]
+mod go;
+#[cfg(feature = "java")]
+mod java;
+#[cfg(feature = "kotlin")]
+mod kotlin;
+#[cfg(feature = "python")]
+mod python;
+#[cfg(feature = "rust")]
+mod rust;
+#[cfg(feature = "swift")]
+mod swift;
+#[cfg(feature = "typescript")]
+mod typescript;
