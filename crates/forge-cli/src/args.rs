@@ -1,6 +1,7 @@
 //! The command line.
 
 pub(crate) mod gate;
+pub(crate) mod graph;
 
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
@@ -133,6 +134,8 @@ pub(crate) enum Command {
     },
     /// Judge a change or a report with one gate, as in a hook or in CI
     Gate(gate::GateArgs),
+    /// Ask the code graph what depends on what
+    Graph(graph::GraphArgs),
     /// Ask the repair tree
     #[command(subcommand)]
     Repair(RepairCommand),

@@ -3,10 +3,12 @@
 pub(crate) mod approve;
 pub(crate) mod audit;
 pub(crate) mod bundle;
+mod change;
 pub(crate) mod clean;
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod gate;
+pub(crate) mod graph;
 pub(crate) mod init;
 pub(crate) mod intervene;
 pub(crate) mod log;

@@ -21,6 +21,8 @@ pub(crate) enum Exit {
     Finding,
     /// Of `forge gate`.
     CannotJudge,
+    /// Of `forge graph`: a name is ambiguous or unknown.
+    NoSuchName,
 }
 
 /// A command that could not go on.
@@ -48,7 +50,7 @@ impl From<Exit> for ExitCode {
             Exit::Success => 0,
             Exit::Error | Exit::Finding => 1,
             Exit::Usage | Exit::CannotJudge => 2,
-            Exit::Gate => 3,
+            Exit::Gate | Exit::NoSuchName => 3,
             Exit::NeedsPerson => 10,
             Exit::Timeout => 124,
             Exit::CtrlC => 130,

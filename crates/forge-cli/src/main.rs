@@ -67,6 +67,7 @@ fn dispatch(context: &Context, command: Command) -> Result<Exit> {
         }
         Command::Skip { id, why } => commands::intervene::skip(context, &id, why.as_deref()),
         Command::Gate(args) => commands::gate::gate(context, &args),
+        Command::Graph(args) => commands::graph::graph(context, &args),
         Command::Init => commands::init::init(context),
         Command::Doctor { phase, limits } => commands::doctor::doctor(context, phase, &limits),
         Command::Steer(args) => commands::steer::steer(context, &args),

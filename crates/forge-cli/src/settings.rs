@@ -44,7 +44,7 @@ pub(crate) fn options(root: &Path, limits: &Limits) -> Result<Options, Diagnosti
 
 /// The options that `forge.toml` alone gives.
 pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
-    let Settings { agent, verify, worktree, run, budget: spend, gates, commit, sandbox } =
+    let Settings { agent, verify, worktree, run, budget: spend, gates, graph, commit, sandbox } =
         Settings::read(root)?;
     let mut options = Options::new(
         worktree.root.map_or_else(|| default_worktrees(root), |folder| from_home(&folder)),
@@ -79,6 +79,8 @@ pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
         gates.scanner.map(|given| Scanner { command: given.command, report: given.report });
     options.gates.retention = gates.retention;
     options.gates.audit = gates.audit.filter(is_given);
+    options.graph.enabled = graph.enabled.unwrap_or(options.graph.enabled);
+    options.graph.map_tokens = graph.map_tokens.unwrap_or(options.graph.map_tokens);
     options.sandbox.mode = sandbox.mode;
     options.sandbox.home = env::home_dir();
     options.sandbox.writable =

@@ -18,6 +18,38 @@ pub struct Evidence {
     /// What the gates said of the change.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gates: Vec<GateReport>,
+    /// What depends on the change, if it touches code that the graph reads. It is no check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reach: Option<Reach>,
+}
+
+/// What the code graph says of a change.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    /// How far it goes.
+    Known(Extent),
+    /// Why there is no graph.
+    Unknown(String),
+}
+
+/// How much depends on a change.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extent {
+    /// The symbols that it adds, changes or removes.
+    pub symbols: usize,
+    /// The other files that depend on it, however indirectly.
+    pub files: usize,
+    /// Those of them that do so directly.
+    pub direct: usize,
+    /// The first few of them.
+    pub nearest: Vec<String>,
+    /// The files whose tests it changes or reaches.
+    pub tests: usize,
+    /// The first few of them.
+    pub nearest_tests: Vec<String>,
+    /// The changed files that the graph does not read, or not in full.
+    pub unread: usize,
 }
 
 /// A command that Forge ran and accepted.

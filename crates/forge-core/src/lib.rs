@@ -74,7 +74,7 @@ pub use change::{FileChange, Finding, as_text};
 pub use dag::{Dag, DagError, Node};
 pub use decision::{Decision, Repair};
 pub use diagnostic::{Diagnostic, Location, Severity};
-pub use evidence::{Check, CheckOrigin, Evidence, KnownFailures, Strength};
+pub use evidence::{Check, CheckOrigin, Evidence, Extent, KnownFailures, Reach, Strength};
 pub use failure::{Failure, FailureKind};
 pub use front_matter::FrontMatter;
 pub use gate::{Gate, GateReport, GateStatus};

@@ -24,9 +24,11 @@
 //! ```
 
 mod approval;
+mod atlas;
 mod baseline;
 mod bench;
 mod clean;
+mod code_graph;
 mod confinement;
 mod coordinator;
 mod detect;
@@ -56,12 +58,14 @@ mod work;
 pub use approval::{Proposal, Ruled};
 pub use baseline::BaseCheck;
 pub use clean::{Cleaned, Pruned};
+pub use code_graph::CodeGraph;
 pub use detect::Detected;
 pub use error::Error;
 pub use history::AttemptLog;
 pub use intervene::Opened;
 pub use options::{
-    Deadline, GateOptions, Options, Remote, Request, SandboxMode, SandboxOptions, Scanner, Schedule,
+    Deadline, GateOptions, GraphOptions, Options, Remote, Request, SandboxMode, SandboxOptions,
+    Scanner, Schedule,
 };
 pub use preflight::{LikelyWait, Preflight};
 pub use project::Project;

@@ -53,6 +53,8 @@ pub struct Options {
     pub repeat: NonZeroUsize,
     /// What the gates ask for, beyond what they always do.
     pub gates: GateOptions,
+    /// What the code graph adds to prompts and summaries.
+    pub graph: GraphOptions,
     /// The command that installs dependencies in a worktree.
     pub setup: Option<Script>,
     /// Whether worktrees get their submodules checked out.
@@ -117,6 +119,22 @@ impl GateOptions {
         let address = person.rsplit('<').next().unwrap_or_default().trim_end_matches('>');
         self.approvers.is_empty()
             || self.approvers.iter().any(|allowed| allowed.trim().eq_ignore_ascii_case(address))
+    }
+}
+
+/// What the code graph adds to prompts and summaries.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GraphOptions {
+    /// Whether a run builds it at all.
+    pub enabled: bool,
+    /// About how many tokens the map in a prompt may take.
+    pub map_tokens: usize,
+}
+
+impl Default for GraphOptions {
+    fn default() -> Self {
+        Self { enabled: true, map_tokens: 1_000 }
     }
 }
 
@@ -233,6 +251,7 @@ impl Options {
             junit: None,
             repeat: NonZeroUsize::MIN,
             gates: GateOptions::default(),
+            graph: GraphOptions::default(),
             setup: None,
             submodules: true,
             worktrees,

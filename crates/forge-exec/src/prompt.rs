@@ -73,6 +73,14 @@ pub(crate) fn implement(
             &summary,
         );
     }
+    if let Some(map) = site.atlas.map(plan, &order.base) {
+        let text = "From the code graph, with the most used first and each symbol's line. It may miss a use.";
+        add(
+            &mut prompt,
+            "The plan's files, and what depends on them",
+            &format!("{text}\n\n{}", fenced(&map)),
+        );
+    }
     add(&mut prompt, "The plan", &steered(plan, &order.terms.guidance));
 
     if plan.steps.iter().any(|step| step.checkpoint) {

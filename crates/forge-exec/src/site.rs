@@ -10,6 +10,7 @@ use forge_git::{Branch, Repo, Worktree};
 use forge_journal::{SteeringQueue, Store, views};
 use forge_redact::{Redactor, Rules};
 
+use crate::atlas::Atlas;
 use crate::baseline::Baseline;
 use crate::bench::{self, Pool};
 use crate::prompt::Library;
@@ -31,6 +32,7 @@ pub(crate) struct Site {
     pub pool: Pool,
     pub hooks: PathBuf,
     pub library: Library,
+    pub atlas: Atlas,
     pub includes: Vec<PathBuf>,
     /// The files under `.planning/` that are not committed as they are.
     pub uncommitted_planning: Vec<PathBuf>,
@@ -81,6 +83,7 @@ impl Site {
             pool,
             hooks,
             library: Library::load(root),
+            atlas: Atlas::new(&repo, options.graph.clone()),
             baseline: Baseline::default(),
             git_settings: repo.settings()?,
             uncommitted_planning: planning,

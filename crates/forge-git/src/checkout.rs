@@ -86,6 +86,11 @@ impl Repo {
         &self.root
     }
 
+    /// The git directory of this checkout alone.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
     /// The git directory that all checkouts of the repository share.
     pub fn common_dir(&self) -> &Path {
         &self.common_dir

@@ -27,6 +27,9 @@ pub enum Error {
     /// The new graph breaks a rule that all must keep. It is a defect in this library.
     #[error("the new graph is not valid: {0}")]
     Invalid(String),
+    /// A text is not the JSON export of a graph.
+    #[error("it is no graph that was exported as JSON: {0}")]
+    Export(String),
     /// The system would not start a thread.
     #[error("cannot start the threads that build the graph: {0}")]
     Threads(String),

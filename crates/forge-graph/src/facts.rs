@@ -5,6 +5,8 @@
 mod chain;
 mod outline;
 
+use std::ops::RangeInclusive;
+
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +30,8 @@ pub(crate) struct Facts {
     pub symbols: Vec<Symbol>,
     pub imports: Vec<Import>,
     pub uses: Vec<Use>,
+    /// The lines of import statements and the like.
+    pub headings: Vec<RangeInclusive<u32>>,
 }
 
 /// What code is for.

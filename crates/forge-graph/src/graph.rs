@@ -5,11 +5,12 @@ mod notes;
 mod validate;
 mod words;
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-pub use node::{Edge, Node};
+pub use node::{Edge, Node, Place};
 pub use notes::{Fault, Problem, Summary, Unresolved};
 pub use words::{Basis, EdgeKind, Kind, Timing};
 
@@ -49,6 +50,17 @@ pub(crate) struct Data {
     pub foreign_supertypes: Vec<(u32, String)>,
     /// For each member's name, in order, how many files use it where its type cannot be told.
     pub unplaced: Vec<(String, u32)>,
+    /// In the order of their files.
+    pub regions: Vec<Region>,
+}
+
+/// Lines that are in no symbol, and are not code that runs as their file loads.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Region {
+    pub file: u32,
+    pub lines: RangeInclusive<u32>,
+    /// The type that they add to. With none, they are imports.
+    pub extends: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,6 +136,21 @@ impl Graph {
 
     pub(crate) fn at(&self, index: u32) -> Node<'_> {
         Node { graph: self, index }
+    }
+
+    /// The same node if it is of this graph, and otherwise the one with its id.
+    pub(crate) fn own(&self, node: Node) -> Option<Node<'_>> {
+        if std::ptr::eq(self, node.graph) {
+            Some(self.at(node.index))
+        } else {
+            self.node(node.id())
+        }
+    }
+
+    /// For each node, the one with its id in another graph.
+    pub(crate) fn twins_in<'o>(&self, other: &'o Graph) -> Vec<Option<Node<'o>>> {
+        let ids: FxHashMap<&str, Node> = other.nodes().map(|node| (node.id(), node)).collect();
+        self.nodes().map(|node| ids.get(node.id()).copied()).collect()
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = Node<'_>> {

@@ -65,6 +65,11 @@ impl Index {
         &self.root
     }
 
+    /// The folder of the stored graph.
+    pub fn store(&self) -> &Path {
+        self.store.folder()
+    }
+
     /// The graph of the files as they are now. Only those that have changed are parsed.
     pub fn build(&self) -> Result<Build, Error> {
         let (scan, stored) = workers::run(|| rayon::join(|| self.scan(), || self.store.graph()))?;

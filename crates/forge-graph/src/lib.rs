@@ -13,21 +13,38 @@
     allow(dead_code, unused_imports, reason = "no one language needs all that they share")
 )]
 
+mod confirm;
 mod error;
+mod export;
 mod facts;
 mod graph;
 mod index;
 mod language;
 mod link;
+mod projects;
+mod query;
+mod report;
 mod snapshot;
 mod workers;
 
+pub use confirm::Confirmer;
 pub use error::Error;
+pub use export::Export;
 pub use graph::{
-    Basis, Edge, EdgeKind, Fault, Graph, Kind, Node, Problem, Summary, Timing, Unresolved,
+    Basis, Edge, EdgeKind, Fault, Graph, Kind, Node, Place, Problem, Summary, Timing, Unresolved,
 };
 pub use index::{Build, Index};
+pub use projects::{Link, links};
+pub use query::{
+    Chain, Dependent, Direction, Impact, ImpactOptions, Implementer, Test, Unmatched, Unplaced,
+};
+pub use report::{Cluster, Cycle, Difference, Drift, Hub, Report, Shift};
 pub use snapshot::Snapshot;
 
 /// A source file of more bytes is a node with no symbols, and is named as a [`Problem`].
 pub const SIZE_LIMIT: u64 = 2 << 20;
+
+/// Whether the graph depends on the content of a file at this path: it is source code or a manifest.
+pub fn reads(path: &std::path::Path) -> bool {
+    path.to_str().is_some_and(snapshot::is_wanted)
+}

@@ -40,6 +40,11 @@ impl Snapshot {
         self.set(change.iter().map(|file| (file, file.after.as_deref())).collect())
     }
 
+    /// The same with their state before it.
+    pub fn revert(&mut self, change: &[FileChange]) -> Result<(), Error> {
+        self.set(change.iter().map(|file| (file, file.before.as_deref())).collect())
+    }
+
     /// Links the files, and validates the result.
     pub fn graph(&self) -> Result<Graph, Error> {
         let mut data = self.linked(|linker, _| linker.assemble())?;
@@ -55,9 +60,13 @@ impl Snapshot {
     }
 
     /// Gives these files a new content, or deletes them.
-    pub(crate) fn set(&mut self, contents: Vec<(&FileChange, Option<&[u8]>)>) -> Result<(), Error> {
+    fn set(&mut self, contents: Vec<(&FileChange, Option<&[u8]>)>) -> Result<(), Error> {
         let read = |(file, content): (&FileChange, Option<&[u8]>)| {
             let path: Arc<str> = file.path.to_str()?.into();
+            let is_at = |skipped: &Problem| file.path.starts_with(&skipped.path);
+            if self.skipped.iter().any(is_at) {
+                return None;
+            }
             let known = self.files.get(&path).cloned().flatten();
             let reading = content.map(|bytes| {
                 let same = known.filter(|known| known.hash == xxh3_128(bytes));

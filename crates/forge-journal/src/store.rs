@@ -33,6 +33,11 @@ impl Store {
         &self.0
     }
 
+    /// The code graph. A linked checkout keeps its own, in the store of its own git directory.
+    pub fn graph(&self) -> PathBuf {
+        self.0.join("graph")
+    }
+
     /// The journal.
     pub fn journal(&self) -> PathBuf {
         self.0.join("journal.jsonl")

@@ -1,6 +1,5 @@
 //! `forge gate`: each gate alone, for a hook or for CI.
 
-mod change;
 mod input;
 mod reports;
 mod rework_base;
@@ -16,7 +15,7 @@ use forge_redact::{Redactor, Rules};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Context;
+use super::{Context, change};
 use crate::args::gate::{GateArgs, GateCommand, GateFormat};
 use crate::console::{GREEN, RED, YELLOW, paint, plain};
 use crate::exit::{Exit, Failed, Result};

@@ -21,6 +21,7 @@ pub(super) struct Settings {
     pub run: RunSection,
     pub budget: BudgetSection,
     pub gates: GatesSection,
+    pub graph: GraphSection,
     pub commit: CommitSection,
     pub sandbox: SandboxSection,
 }
@@ -113,6 +114,13 @@ pub(super) struct GatesSection {
 pub(super) struct ScannerSection {
     pub command: Script,
     pub report: PathPattern,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct GraphSection {
+    pub enabled: Option<bool>,
+    pub map_tokens: Option<usize>,
 }
 
 #[derive(Default, Deserialize)]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use forge_core::text::headline;
-use forge_core::{FailureKind, FileChange, Finding, Gate, GateReport, GateStatus, ObjectId};
+use forge_core::{FailureKind, FileChange, Finding, Gate, GateReport, GateStatus, ObjectId, Reach};
 use forge_gates::secrets::{self, RULES_FILE};
 use forge_gates::tier::{self, Tier};
 use forge_gates::{approval, debt, tamper};
@@ -39,6 +39,11 @@ impl<'a> Inspection<'a> {
 
     pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
         self.change.iter().map(|file| file.path.as_path())
+    }
+
+    /// `commit` is the one that makes this change.
+    pub(super) fn reach(&self, commit: &ObjectId) -> Option<Reach> {
+        self.site.atlas.reach(&self.order.tip, commit, &self.change)
     }
 
     /// The gates that only read. They come before any check, which costs far more.

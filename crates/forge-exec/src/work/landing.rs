@@ -126,6 +126,7 @@ impl Checking<'_> {
     ) -> Tried<TaskEvent> {
         let (site, CheckOrder { plan, tip, .. }) = (self.site, self.order);
         let (parent, commit) = (tip.clone(), commit.clone());
+        evidence.reach = inspection.reach(&commit);
         match inspection.clearance() {
             Clearance::Clear(report) => evidence.gates.push(report),
             Clearance::Held { digest, reasons } => {
@@ -166,7 +167,7 @@ impl Checking<'_> {
             let checks = verdict(self.verify_own(tip))?;
             let checks = checks
                 .map_err(|failure| no_change(&failure.message).with_output(failure.output))?;
-            Evidence { checks, not_checked: self.not_checked(tip)?, gates: Vec::new() }
+            Evidence { checks, not_checked: self.not_checked(tip)?, ..Evidence::default() }
         } else {
             return Err(
                 no_change("the task has no verify command to show that none was needed").into()
@@ -202,7 +203,7 @@ impl Checking<'_> {
         let mut evidence = Evidence {
             checks: self.verify_own(commit)?,
             not_checked: self.not_checked(commit)?,
-            gates: Vec::new(),
+            ..Evidence::default()
         };
         let has_own = !evidence.checks.is_empty();
         for duty in &order.must_pass {

@@ -175,6 +175,15 @@ impl Outline {
         self.facts.imports.push(Import { scope, line, ..import });
     }
 
+    /// Marks a statement that does nothing but name a package, or import from one.
+    pub(crate) fn heading(&mut self, span: Range<usize>) {
+        let (first, last) = (self.line(span.start), self.line(span.end.saturating_sub(1)));
+        match self.facts.headings.last_mut() {
+            Some(above) if above.end() + 1 == first => *above = *above.start()..=last,
+            _ => self.facts.headings.push(first..=last),
+        }
+    }
+
     fn record(&mut self, chain: Chain, at: usize, supertype: Option<u32>) {
         if chain.names().next().is_some() {
             let (scope, line) = (self.open.last().copied(), self.line(at));

@@ -3,15 +3,35 @@
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Basis, EdgeKind, EdgeRecord, Graph, Kind, NodeRecord, Timing};
+use super::{Basis, EdgeKind, EdgeRecord, Graph, Kind, NodeRecord, Region, Timing};
 
 /// A file, a symbol or an external module.
 #[derive(Clone, Copy)]
 pub struct Node<'g> {
-    pub(super) graph: &'g Graph,
+    pub(crate) graph: &'g Graph,
     pub(crate) index: u32,
+}
+
+/// What a [`Node`] says of itself, apart from its graph.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// See [`Node::id`].
+    pub id: String,
+    /// What it is.
+    pub kind: Kind,
+    /// Without that of its folder or its type.
+    pub name: String,
+    /// Of its file. A module has none.
+    pub path: Option<String>,
+    /// The lines of a symbol, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub span: Option<RangeInclusive<u32>>,
+    /// Whether it is a test, or code that only tests use.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub test: bool,
 }
 
 /// That one node depends on another, or contains it.
@@ -97,6 +117,48 @@ impl<'g> Node<'g> {
         later.take_while(move |node| node.record().file == self.index)
     }
 
+    /// Itself and all that it contains. A type's methods may be in other files.
+    pub(crate) fn with_contents(self) -> Vec<Self> {
+        if self.kind() == Kind::File {
+            return std::iter::once(self).chain(self.symbols()).collect();
+        }
+        let (mut all, mut done) = (vec![self], 0);
+        while let Some(&holder) = all.get(done) {
+            let inside = holder.outgoing().filter(|edge| !edge.is_dependency()).map(Edge::to);
+            all.extend(inside.filter(|node| node.owner() == Some(holder) && *node != self));
+            done += 1;
+        }
+        all
+    }
+
+    /// The symbols of a file that hold a line, and contain no other that does.
+    pub(crate) fn innermost(self, line: u32) -> Vec<Self> {
+        let holds = |symbol: &Self| symbol.span().is_some_and(|span| span.contains(&line));
+        let mut all: Vec<Self> = self.symbols().filter(holds).collect();
+        let mut owners: Vec<u32> = all.iter().map(|symbol| symbol.record().parent).collect();
+        owners.sort_unstable();
+        all.retain(|symbol| owners.binary_search(&symbol.index).is_err());
+        all
+    }
+
+    /// The region of a file that holds a line.
+    pub(crate) fn region(self, line: u32) -> Option<&'g Region> {
+        let all = &self.graph.data.regions;
+        let own = all[all.partition_point(|it| it.file < self.index)..].iter();
+        own.take_while(|it| it.file == self.index).find(|it| it.lines.contains(&line))
+    }
+
+    pub(crate) fn has_supertypes(self) -> bool {
+        let foreign = &self.graph.data.foreign_supertypes;
+        foreign.binary_search_by_key(&self.index, |(node, _)| *node).is_ok()
+            || self.outgoing().any(|edge| edge.kind() == EdgeKind::Implements)
+    }
+
+    pub(crate) fn has_edge(self, to: Self, kind: EdgeKind) -> bool {
+        let edges = &self.graph.data.edges[self.range(&self.graph.outgoing)];
+        edges.binary_search_by_key(&(to.index, kind), |edge| (edge.to, edge.kind)).is_ok()
+    }
+
     fn record(self) -> &'g NodeRecord {
         &self.graph.data.nodes[self.index as usize]
     }
@@ -166,22 +228,22 @@ impl fmt::Debug for Edge<'_> {
     }
 }
 
+impl From<Node<'_>> for Place {
+    fn from(node: Node) -> Self {
+        Self {
+            id: node.id().to_owned(),
+            kind: node.kind(),
+            name: node.name().to_owned(),
+            path: node.path().map(str::to_owned),
+            span: node.span(),
+            test: node.is_test_only(),
+        }
+    }
+}
+
 impl Serialize for Node<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Shape<'a> {
-            id: &'a str,
-            kind: Kind,
-            name: &'a str,
-            path: Option<&'a str>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            span: Option<RangeInclusive<u32>>,
-            #[serde(skip_serializing_if = "std::ops::Not::not")]
-            test: bool,
-        }
-        let (id, kind, name, path) = (self.id(), self.kind(), self.name(), self.path());
-        Shape { id, kind, name, path, span: self.span(), test: self.is_test_only() }
-            .serialize(serializer)
+        Place::from(*self).serialize(serializer)
     }
 }
 

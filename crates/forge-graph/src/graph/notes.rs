@@ -61,7 +61,7 @@ pub struct Unresolved {
 }
 
 /// How much a graph holds.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
     /// File nodes.

@@ -28,8 +28,12 @@ pub(super) fn check(data: &Data) -> Result<(), String> {
             return Err(format!("{} lies outside its file", id(index)));
         }
     }
-    if data.foreign_supertypes.iter().any(|(node, _)| *node as usize >= data.nodes.len()) {
-        return Err("a supertype belongs to no node".to_owned());
+    let noted = data.foreign_supertypes.iter().map(|(node, _)| *node);
+    if noted
+        .chain(data.regions.iter().filter_map(|it| it.extends))
+        .any(|node| node as usize >= data.nodes.len())
+    {
+        return Err("a supertype or an extension belongs to no node".to_owned());
     }
     let mut last = None;
     for edge in &data.edges {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Linker;
 use super::edges::{Edges, Found};
 use crate::facts::Role;
-use crate::graph::{Data, NodeRecord};
+use crate::graph::{Data, NodeRecord, Region};
 use crate::language::{Entity, FileId, Scope, SymbolId, paths};
 use crate::{Basis, EdgeKind, Kind, Unresolved};
 
@@ -161,6 +161,19 @@ impl Linker<'_> {
         node.last_line = source.facts.lines;
         node.is_test_only = self.is_test_only(Scope::top(file));
         node.is_test = self.standings[file.0 as usize].role == Role::Test;
+        let headings = source.facts.headings.iter().map(|lines| (lines.clone(), None));
+        let merged =
+            self.symbols(file).filter(|(id, _)| !numbers.is_node(id.inside())).map(|(id, it)| {
+                (
+                    it.first_line..=it.last_line,
+                    Some(numbers.of(self.hierarchy.extended(id).inside())),
+                )
+            });
+        data.regions.extend(headings.chain(merged).map(|(lines, extends)| Region {
+            file: home,
+            lines,
+            extends,
+        }));
         let mut taken = FxHashMap::<String, u32>::default();
         for (id, symbol) in self.symbols(file).filter(|(id, _)| numbers.is_node(id.inside())) {
             let name = self.full_name(id);

@@ -1,7 +1,8 @@
 //! A task's summary file: Forge's own record of it, and the reading of anyone's.
 
 use forge_core::markdown::{code, fenced};
-use forge_core::{FrontMatter, Strength};
+use forge_core::text::{count, list};
+use forge_core::{FrontMatter, Reach, Strength};
 
 use super::{bullets, section};
 use crate::{Task, TaskView};
@@ -35,6 +36,7 @@ pub fn render(task: &Task, changed: &[String], earlier: Option<&str>) -> String 
         section("Evidence", &evidence(task)),
         section("What the gates found", &bullets(findings.map(|finding| code(&finding.to_string())))),
         section("Files changed", &bullets(changed.iter().map(|path| code(path)))),
+        section("Reach", &task.evidence().and_then(|it| it.reach.as_ref()).map(reach).unwrap_or_default()),
         section("What the agent said", &quoted(words)),
         earlier.unwrap_or_default(),
     ]
@@ -95,6 +97,38 @@ pub(super) fn evidence(task: &Task) -> String {
         )
     });
     bullets(none.into_iter().chain(checks).chain(obsolete).chain(not_checked).chain(gates))
+}
+
+fn reach(reach: &Reach) -> String {
+    let extent = match reach {
+        Reach::Known(extent) => extent,
+        Reach::Unknown(why) => {
+            return format!("Not known, as there is no code graph: {}", code(why));
+        }
+    };
+    let some = |paths: &[String], all: usize| {
+        let rest = (all > paths.len()).then(|| format!("and {} more", all - paths.len()));
+        list(paths.iter().map(|path| code(path)).chain(rest))
+    };
+    let dependents = match extent.files {
+        0 => "No other file depends on the change.".to_owned(),
+        all => format!(
+            "It reaches {}, {} directly: {}",
+            count(all, "other file"),
+            extent.direct,
+            some(&extent.nearest, all)
+        ),
+    };
+    let tests = match extent.tests {
+        0 => "No test reaches it.".to_owned(),
+        all => format!("Tests that reach it: {}", some(&extent.nearest_tests, all)),
+    };
+    let unread = (extent.unread > 0).then(|| {
+        format!("The graph cannot tell what depends on {}.", count(extent.unread, "changed file"))
+    });
+    let symbols =
+        format!("By the code graph, the change touches {}.", count(extent.symbols, "symbol"));
+    bullets([symbols, dependents, tests].into_iter().chain(unread))
 }
 
 #[cfg(test)]

@@ -4,9 +4,9 @@ use forge_core::text::count;
 use forge_core::{Diagnostic, ObjectId};
 use serde::Serialize;
 
-use super::change;
 use crate::args::gate::ReworkAction;
 use crate::commands::Context;
+use crate::commands::change;
 use crate::exit::Result;
 
 #[derive(Serialize)]

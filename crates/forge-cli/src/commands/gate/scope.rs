@@ -10,10 +10,10 @@ use forge_gates::scope::{self, FormatOnly, Record};
 use forge_git::Repo;
 use serde::Serialize;
 
-use super::change::{self, Range};
 use super::{Verdict, input};
 use crate::args::gate::ScopeArgs;
 use crate::commands::Context;
+use crate::commands::change::{self, Range};
 use crate::exit::{Failed, Result};
 
 /// Only the first part can fail the gate.

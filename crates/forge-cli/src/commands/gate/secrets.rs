@@ -12,10 +12,10 @@ use forge_gates::secrets::{self, RULES_FILE};
 use forge_redact::Rules;
 use walkdir::WalkDir;
 
-use super::change::{self, Range};
 use super::{Verdict, input};
 use crate::args::gate::SecretsArgs;
 use crate::commands::Context;
+use crate::commands::change::{self, Range};
 use crate::exit::Result;
 
 pub(super) fn judge(context: &Context, args: &SecretsArgs) -> Result<Verdict> {

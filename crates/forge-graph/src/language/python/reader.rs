@@ -38,6 +38,12 @@ impl<'t> Reader<'_, 't> {
     }
 
     fn visit(&mut self, node: Node<'t>) {
+        if matches!(
+            node.kind(),
+            "import_statement" | "import_from_statement" | "future_import_statement"
+        ) {
+            self.outline.heading(node.span());
+        }
         match node.kind() {
             "identifier" | "attribute" | "call" => drop(self.evaluate(node)),
             "import_statement" => node.fields("name").for_each(|name| self.import(name)),

@@ -29,6 +29,10 @@ pub(super) fn read(repo: &Repo, args: &ChangeArgs) -> Result<Vec<FileChange>> {
     if let Some(text) = &args.range {
         return Range::parse(repo, text)?.change(repo);
     }
+    staged(repo)
+}
+
+pub(super) fn staged(repo: &Repo) -> Result<Vec<FileChange>> {
     // `git commit -a` and `git commit FILE` commit from an index of their own, and tell the hook so.
     let index = env::var_os("GIT_INDEX_FILE").and_then(|file| Path::new(&file).canonicalize().ok());
     let is_here = env::current_dir().is_ok_and(|folder| folder.starts_with(repo.root()));

@@ -1,0 +1,143 @@
+//! The code that a command is about, and the names that the user gives in it.
+
+use std::path::{Path, PathBuf};
+
+use forge_core::Diagnostic;
+use forge_core::text::{count, list};
+use forge_exec::CodeGraph;
+use forge_git::Repo;
+use forge_graph::{Graph, Index, Kind, Node, Unmatched};
+
+use crate::console::{Console, DIM, paint};
+use crate::exit::{Exit, Failed, Result};
+
+/// Where a folder that git does not track keeps its graph.
+const OWN_STORE: &str = ".forge/graph";
+const MOST_CANDIDATES: usize = 20;
+
+pub(super) struct Subject {
+    /// Where the command was started.
+    pub folder: PathBuf,
+    pub index: Index,
+    pub console: Console,
+    checkout: Option<CodeGraph>,
+}
+
+impl Subject {
+    /// The checkout that holds `folder`. If there is none, or it ignores the folder, the folder itself.
+    pub(super) fn at(folder: &Path, console: Console) -> Self {
+        let mut repo = Repo::discover(folder).ok();
+        if let Some(found) = repo.as_ref().filter(|repo| repo.root() != folder)
+            && !found.ignored_among(&[folder.to_owned()]).unwrap_or_default().is_empty()
+        {
+            repo = None;
+        }
+        Self::new(folder, repo, console)
+    }
+
+    /// The folder and nothing above it.
+    pub(super) fn just(folder: &Path, console: Console) -> Self {
+        Self::new(folder, Repo::discover(folder).ok().filter(|repo| repo.root() == folder), console)
+    }
+
+    fn new(folder: &Path, repo: Option<Repo>, console: Console) -> Self {
+        let checkout = repo.as_ref().map(CodeGraph::of);
+        let own = || Index::new(folder, folder.join(OWN_STORE));
+        let index = checkout.as_ref().map_or_else(own, |it| it.index().clone());
+        Self { folder: folder.to_owned(), index, console, checkout }
+    }
+
+    pub(super) fn checkout(&self, hint: &str) -> Result<&CodeGraph> {
+        self.checkout.as_ref().ok_or_else(|| {
+            let fault = format!("{} is not tracked in a git checkout", self.folder.display());
+            Diagnostic::error(fault).hint(hint).into()
+        })
+    }
+
+    /// The graph of the files as they are now.
+    pub(super) fn graph(&self) -> Result<Graph> {
+        let build = self.index.build()?;
+        if let Some(error) = build.unsaved {
+            let warning = Diagnostic::warning(format!("the graph was not stored: {error}"));
+            self.console
+                .diagnostics(&[warning.hint("until it can be, each command builds it anew")]);
+        }
+        self.mention_problems(&build.graph);
+        Ok(build.graph)
+    }
+
+    pub(super) fn mention_problems(&self, graph: &Graph) {
+        if !graph.problems().is_empty() {
+            let paths = count(graph.problems().len(), "path");
+            self.console.note(paint(
+                DIM,
+                format!("note: {paths} not read in full; see `forge graph build`"),
+            ));
+        }
+    }
+
+    pub(super) fn select_all<'g>(
+        &self,
+        graph: &'g Graph,
+        names: &[String],
+    ) -> Result<Vec<Node<'g>>> {
+        let each: Result<Vec<_>> = names.iter().map(|name| self.select(graph, name)).collect();
+        Ok(each?.concat())
+    }
+
+    /// A path that exists from the current folder means that file. A folder means its files, where
+    /// it ends with a slash or nothing else has its name.
+    pub(super) fn select<'g>(&self, graph: &'g Graph, name: &str) -> Result<Vec<Node<'g>>> {
+        let real = self.folder.join(name).canonicalize().ok().filter(|_| !name.is_empty());
+        let Some(path) = real.as_deref().and_then(|real| real.strip_prefix(self.index.root()).ok())
+        else {
+            return Ok(graph.select(name)?);
+        };
+        let is_file = real.as_deref().is_some_and(Path::is_file);
+        if !is_file && !name.ends_with('/') {
+            match graph.select(name) {
+                Err(Unmatched::Unknown { .. }) => {}
+                other => return Ok(other?),
+            }
+        }
+        let files = graph.nodes().filter(|node| node.kind() == Kind::File);
+        let files: Vec<_> = files.filter(|file| Path::new(file.id()).starts_with(path)).collect();
+        if !files.is_empty() {
+            return Ok(files);
+        }
+        graph.select(name).ok().filter(|_| !name.contains(['/', '.'])).ok_or_else(|| {
+            let fault = Diagnostic::error(format!("the graph has no file at {name}"))
+                .hint("it leaves out what git ignores; `forge graph build` lists its languages");
+            Failed { diagnostics: vec![fault], exit: Exit::NoSuchName }
+        })
+    }
+}
+
+impl From<Unmatched> for Failed {
+    fn from(unmatched: Unmatched) -> Self {
+        let mut fault = Diagnostic::error(unmatched.to_string());
+        fault.hint = Some(match unmatched {
+            Unmatched::Ambiguous { candidates, .. } => {
+                candidates
+                    .iter()
+                    .take(MOST_CANDIDATES)
+                    .for_each(|id| fault.message.extend(["\n", id]));
+                match candidates.len() > MOST_CANDIDATES {
+                    true => "give one of these; `forge graph find --all` lists the rest".to_owned(),
+                    false => "give one of these".to_owned(),
+                }
+            }
+            Unmatched::Unknown { nearest, .. } if !nearest.is_empty() => {
+                format!("the nearest names are {}", list(nearest))
+            }
+            _ => "`forge graph find TEXT` looks for part of a name".to_owned(),
+        });
+        Self { diagnostics: vec![fault], exit: Exit::NoSuchName }
+    }
+}
+
+impl From<forge_graph::Error> for Failed {
+    fn from(error: forge_graph::Error) -> Self {
+        forge_exec::Error::from(error).into()
+    }
+}

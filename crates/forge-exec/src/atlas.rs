@@ -1,0 +1,118 @@
+//! The code graph in a run: a map for each prompt, and the reach of each change.
+//!
+//! Nothing here fails a task or the run. Without a graph there is no map, and the summary says why.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use forge_core::{Extent, FileChange, ObjectId, Plan, Reach};
+use forge_git::Repo;
+use forge_graph::{Graph, Impact, ImpactOptions, Snapshot};
+
+use crate::{CodeGraph, GraphOptions, Result};
+
+/// The tip, the commit being checked, and the base of a task that starts meanwhile.
+const KEPT: usize = 3;
+/// How many files of each list the journal names.
+const NAMED: usize = 10;
+
+pub(crate) struct Atlas {
+    code: CodeGraph,
+    options: GraphOptions,
+    /// The latest first.
+    kept: Mutex<VecDeque<Arc<Edition>>>,
+}
+
+struct Edition {
+    commit: ObjectId,
+    snapshot: Snapshot,
+    graph: Graph,
+}
+
+impl Atlas {
+    pub(crate) fn new(repo: &Repo, options: GraphOptions) -> Self {
+        Self { code: CodeGraph::of(repo), options, kept: Mutex::default() }
+    }
+
+    /// The plan's files at `base`, and what depends on them.
+    pub(crate) fn map(&self, plan: &Plan, base: &ObjectId) -> Option<String> {
+        if !self.options.enabled || self.options.map_tokens == 0 || plan.files.is_empty() {
+            return None;
+        }
+        let is_planned = |path: &str| plan.lists(Path::new(path));
+        let map =
+            guarded(|| Ok(self.at(base, None)?.graph.map(is_planned, self.options.map_tokens)));
+        map.ok().filter(|map| !map.is_empty())
+    }
+
+    /// Of `change`, which leads from `parent` to `commit`. There is none if it touches no code.
+    pub(crate) fn reach(
+        &self,
+        parent: &ObjectId,
+        commit: &ObjectId,
+        change: &[FileChange],
+    ) -> Option<Reach> {
+        if !self.options.enabled || !change.iter().any(|file| forge_graph::reads(&file.path)) {
+            return None;
+        }
+        let impact = guarded(|| {
+            let before = self.at(parent, None)?;
+            let after = self.at(commit, Some((&before, change)))?;
+            Ok(after.graph.impact_of_change(&before.graph, change, ImpactOptions::default()))
+        });
+        Some(impact.map_or_else(Reach::Unknown, |impact| Reach::Known(extent(&impact, change))))
+    }
+
+    /// `from` is an edition and the change from it, if the caller has them.
+    fn at(
+        &self,
+        commit: &ObjectId,
+        from: Option<(&Edition, &[FileChange])>,
+    ) -> Result<Arc<Edition>> {
+        // Held throughout, so that tasks which start together wait for one graph.
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = kept.iter().position(|it| it.commit == *commit).and_then(|at| kept.remove(at));
+        let edition = match known {
+            Some(edition) => edition,
+            None => {
+                let advance = |from: &Edition, change: &[FileChange]| {
+                    let mut snapshot = from.snapshot.clone();
+                    snapshot.apply(change).map(|()| snapshot)
+                };
+                let snapshot = match (from, kept.front()) {
+                    (Some((from, change)), _) => advance(from, change)?,
+                    (None, Some(last)) => {
+                        advance(last, &self.code.repo().change(&last.commit, commit)?)?
+                    }
+                    (None, None) => self.code.at(commit)?,
+                };
+                Arc::new(Edition { commit: commit.clone(), graph: snapshot.graph()?, snapshot })
+            }
+        };
+        kept.push_front(Arc::clone(&edition));
+        kept.truncate(KEPT);
+        Ok(edition)
+    }
+}
+
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T, String> {
+    let done = catch_unwind(AssertUnwindSafe(work)).map_err(|_| "a defect in Forge".to_owned())?;
+    done.map_err(|error| error.diagnostics().into_iter().map(|fault| fault.message).collect())
+}
+
+fn extent(impact: &Impact, change: &[FileChange]) -> Extent {
+    let mut files = impact.files();
+    files.retain(|(path, _)| change.iter().all(|file| file.path != Path::new(path)));
+    let touched = impact.changed.iter().chain(&impact.removed);
+    Extent {
+        symbols: touched.filter(|place| place.kind.is_symbol()).count(),
+        files: files.len(),
+        direct: files.iter().filter(|(_, distance)| *distance == 1).count(),
+        nearest: files.iter().take(NAMED).map(|(path, _)| (*path).to_owned()).collect(),
+        tests: impact.tests.len(),
+        nearest_tests: impact.tests.iter().take(NAMED).map(|test| test.path.clone()).collect(),
+        unread: impact.unread.len(),
+    }
+}
