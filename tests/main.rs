@@ -10,6 +10,7 @@ mod delivery;
 mod evidence;
 mod gate_commands;
 mod git_state;
+mod graph;
 mod headless;
 mod hooks;
 mod intervene;

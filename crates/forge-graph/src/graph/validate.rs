@@ -74,3 +74,28 @@ fn edge_fault(edge: &EdgeRecord, from: &NodeRecord, to: &NodeRecord) -> Option<&
         None
     }
 }
+
+#[cfg(all(test, feature = "python"))]
+mod tests {
+    use forge_core::FileChange;
+
+    use super::{Data, EdgeKind};
+    use crate::{Graph, Snapshot};
+
+    #[test]
+    fn data_that_breaks_a_rule_makes_no_graph() {
+        let file = |path: &str, text: &str| FileChange::new(path, None, Some(text.into()));
+        let mut snapshot = Snapshot::default();
+        snapshot.apply(&[file("a.py", "import b"), file("b.py", "def f(): pass")]).unwrap();
+        let refusal = |spoil: fn(&mut Data)| {
+            let mut data = snapshot.graph().unwrap().data;
+            spoil(&mut data);
+            Graph::new(data).unwrap_err().to_string()
+        };
+        assert!(refusal(|data| data.edges[0].to = 9).contains("loose end"));
+        assert!(refusal(|data| data.edges.reverse()).contains("out of order"));
+        assert!(refusal(|data| data.edges[0].kind = EdgeKind::Implements).contains("wrong kinds"));
+        assert!(refusal(|data| data.nodes[1].is_test_only = true).contains("to a test"));
+        assert!(refusal(|data| data.nodes[2].last_line = 9).contains("outside its file"));
+    }
+}

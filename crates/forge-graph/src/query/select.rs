@@ -70,7 +70,10 @@ impl Graph {
         name: &str,
         fits: impl Fn(Node) -> bool,
     ) -> Result<Vec<Node<'_>>, Unmatched> {
-        let found = self.matching(name, &fits);
+        let mut found = self.matching(name, &fits);
+        if !found.iter().all(|node| is_local(*node)) {
+            found.retain(|node| !is_local(*node));
+        }
         let mut things: Vec<Node> = found.clone();
         things.sort_by_key(|node| (node.is_test_only(), plain_id(*node)));
         things.dedup_by_key(|node| plain_id(*node));
@@ -159,6 +162,11 @@ fn plain_id(node: Node<'_>) -> &str {
         true => node.id().get(..node.file().id().len() + 1 + node.full_name().len()).unwrap_or(""),
         false => node.id(),
     }
+}
+
+/// Whether it is declared inside a function, where nothing else can name it.
+fn is_local(node: Node) -> bool {
+    std::iter::successors(node.owner(), |it| it.owner()).any(|owner| owner.kind().is_function())
 }
 
 fn is_named_after_owner(node: Node) -> bool {

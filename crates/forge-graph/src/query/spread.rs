@@ -107,13 +107,11 @@ pub(super) fn steps_from<'g>(via: Node<'g>, basis: Basis, steps: &mut Vec<Step<'
         }
     }
     // What nothing names may be called by a framework, or be handed out by the function around it.
-    let is_called_unseen = |owner: &Node| {
-        owner.kind().is_function()
-            || !is_used
-                && !via.is_test()
-                && via.is_test_only() == owner.is_test_only()
-                && owner.has_supertypes()
-            || !is_used && owner.kind().is_type() && owner.is_test_only()
+    let is_called_unseen = |owner: &Node| match owner.kind() {
+        kind if kind.is_function() => true,
+        _ if is_used || via.is_test_only() != owner.is_test_only() => false,
+        kind if owner.is_test_only() => kind.is_type() && owner.incoming().any(Edge::is_dependency),
+        _ => owner.has_supertypes(),
     };
     if let Some(owner) = via.owner().filter(is_called_unseen) {
         let edge = via.incoming().find(|edge| edge.from() == owner && !edge.is_dependency());

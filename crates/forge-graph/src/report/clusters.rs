@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +16,7 @@ const MOST_ROUNDS: usize = 100;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Cluster {
-    /// The folder that holds most of its files, and the file with most edges if that is not enough.
+    /// The folder that it mostly coincides with, or else `around` and its file with most edges.
     pub name: String,
     /// In order.
     pub files: Vec<String>,
@@ -37,7 +38,9 @@ pub(super) fn find(graph: &Graph) -> Vec<Cluster> {
     }
     let labels = propagate(&neighbours);
     let mut members = BTreeMap::<u32, Vec<u32>>::new();
-    for file in (0..).zip(&neighbours).filter(|(_, all)| !all.is_empty()).map(|(file, _)| file) {
+    let linked: Vec<u32> =
+        (0..).zip(&neighbours).filter(|(_, all)| !all.is_empty()).map(|(file, _)| file).collect();
+    for &file in &linked {
         members.entry(labels[file as usize]).or_default().push(file);
     }
     let mut members: Vec<_> = members.into_iter().filter(|(_, files)| files.len() > 1).collect();
@@ -51,35 +54,42 @@ pub(super) fn find(graph: &Graph) -> Vec<Cluster> {
         let centre = files.iter().min_by_key(|file| Reverse(neighbours[**file as usize].len()));
         let centre = centre.map_or("", |file| graph.at(*file).id());
         let files: Vec<String> = files.iter().map(|file| graph.at(*file).id().to_owned()).collect();
-        let folder = Some(main_folder(&files)).filter(|folder| !folder.is_empty());
-        let name = folder
-            .map(|it| format!("{it}/"))
-            .filter(|it| clusters.iter().all(|other| other.name != *it));
-        let name = name.unwrap_or_else(|| format!("around {centre}"));
+        let folder = Some(main_folder(&files)).filter(|folder| {
+            // Or it would be named after a folder that is mostly in other clusters.
+            let within = |file: &&u32| Path::new(graph.at(**file).id()).starts_with(folder);
+            let (inside, outside): (Vec<&u32>, Vec<&u32>) =
+                linked.iter().filter(within).partition(|file| labels[**file as usize] == label);
+            !folder.is_empty() && inside.len() > outside.len()
+        });
+        let name = folder.map_or_else(|| format!("around {centre}"), |folder| format!("{folder}/"));
         clusters.push(Cluster { name, files, cohesion: (cohesion * 1e3).round() / 1e3 });
     }
     clusters
 }
 
-/// Each file in turn takes the label that weighs most around it, and on a tie keeps its own or takes
-/// the lowest. A neighbour's vote is divided among its edges, or a few hubs would label everything.
+/// Each file in turn takes the label that most of its edges lead to, and on a tie keeps its own or
+/// takes the lowest. Only the edges beyond what chance would give a label of that size count, as in
+/// modularity, or the hubs' label would spread to nearly everything.
 fn propagate(neighbours: &[Vec<u32>]) -> Vec<u32> {
     let mut labels: Vec<u32> = (0..neighbours.len() as u32).collect();
-    let mut order: Vec<usize> =
-        (0..neighbours.len()).filter(|it| !neighbours[*it].is_empty()).collect();
-    order.sort_by_key(|file| neighbours[*file].len());
+    let mut sizes: Vec<i64> = neighbours.iter().map(|all| all.len() as i64).collect();
+    let total: i64 = sizes.iter().sum();
+    let mut order: Vec<usize> = (0..neighbours.len()).filter(|file| sizes[*file] > 0).collect();
+    order.sort_by_key(|file| sizes[*file]);
     for _ in 0..MOST_ROUNDS {
         let mut is_settled = true;
         for &file in &order {
-            let mut votes = BTreeMap::<u32, u64>::new();
-            for other in neighbours[file].iter().map(|other| *other as usize) {
-                *votes.entry(labels[other]).or_default() +=
-                    (1 << 32) / neighbours[other].len() as u64;
+            let (own, degree) = (labels[file], neighbours[file].len() as i64);
+            let mut votes = BTreeMap::from([(own, 0)]);
+            for other in &neighbours[file] {
+                *votes.entry(labels[*other as usize]).or_default() += total;
             }
-            let own = labels[file];
-            let best =
-                votes.into_iter().min_by_key(|(label, weight)| (Reverse(*weight), *label != own));
+            sizes[own as usize] -= degree;
+            let best = votes.into_iter().min_by_key(|(label, votes)| {
+                (degree * sizes[*label as usize] - votes, *label != own)
+            });
             labels[file] = best.map_or(own, |(label, _)| label);
+            sizes[labels[file] as usize] += degree;
             is_settled &= labels[file] == own;
         }
         if is_settled {

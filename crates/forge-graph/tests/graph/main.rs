@@ -4,6 +4,15 @@
 
 mod sample;
 
+#[cfg(feature = "python")]
+mod impact;
+#[cfg(feature = "python")]
+mod index;
+#[cfg(feature = "python")]
+mod lookup;
+#[cfg(feature = "python")]
+mod report;
+
 #[cfg(feature = "go")]
 mod go;
 #[cfg(feature = "java")]
