@@ -4,6 +4,7 @@
 
 mod chain;
 mod outline;
+mod usage;
 
 use std::ops::RangeInclusive;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use chain::{Chain, Start, Step};
 pub(crate) use outline::Outline;
+pub(crate) use usage::{Arguments, Arity, Labels, Meaning, Usage};
 
 use crate::{Kind, Timing};
 
@@ -58,13 +60,24 @@ pub(crate) struct Symbol {
     /// The language calls it without naming it, as it does a constructor or an operator. Whatever
     /// uses its type then depends on it.
     pub implicit: bool,
-    /// A variable's type or value, a function's result, or the type that an alias or an extension
-    /// stands for.
+    /// A variable's type or value, a function's result, the type that an alias or an extension
+    /// stands for, or the one that a type is defined as.
     pub value: Option<Chain>,
     /// The type of `this` in a function that is called like a method but found like a function.
     pub receiver: Option<Chain>,
     /// Methods that can stand in for one another have the same, where the language tells them apart.
     pub signature: u32,
+    pub arity: Arity,
+    pub overrides: Overrides,
+}
+
+/// Which inherited members of its name a member stands in for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Overrides {
+    /// Those with its signature or, if there are none, the nearest.
+    ByName,
+    BySignature,
+    Nothing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -35,7 +35,7 @@ mod typescript;
 pub(crate) use files::{File, FileId, Files, paths};
 
 use crate::Fault;
-use crate::facts::{Import, Outline, Role, Visibility};
+use crate::facts::{Import, Name, Outline, Role, Usage, Visibility};
 
 pub(crate) static LANGUAGES: &[&dyn Language] = &[
     #[cfg(feature = "go")]
@@ -88,8 +88,11 @@ pub(crate) struct Rules {
     pub closed_namespaces: bool,
     /// To import a package is to import all its files, and not just those whose names are used.
     pub imports_whole_packages: bool,
-    /// A type implements every interface whose methods it has.
+    /// A type implements every interface whose methods it has, and of the members that it takes
+    /// from others the shallowest wins.
     pub structural: bool,
+    /// Any module may add members to any type, even a foreign one, for those who import it.
+    pub open_types: bool,
     /// The members of the standard library's types, with spaces between them. They are never
     /// matched by name.
     pub common_members: &'static str,
@@ -110,6 +113,11 @@ pub(crate) trait Modules: Send + Sync {
     /// The module that an import with a specifier names: a file, a package or `External`. `None`
     /// means that it should be in the repository, and is not.
     fn locate(&self, from: FileId, import: &Import) -> Option<Entity>;
+
+    /// The source files that may take the place of the `located` one, as on another platform.
+    fn alternatives(&self, _from: FileId, _import: &Import, _located: FileId) -> Vec<FileId> {
+        Vec::new()
+    }
 
     /// The name of the external module that an import leads to.
     fn external_name(&self, import: &Import) -> String;
@@ -138,8 +146,31 @@ pub(crate) trait Modules: Send + Sync {
         None
     }
 
+    /// The same for the name of a macro.
+    fn ambient_macros(&self, _scope: Scope, _name: &str) -> Vec<SymbolId> {
+        Vec::new()
+    }
+
+    /// Whether a name that is used so can mean `entity`. If not, it does not hide others either.
+    fn suits(&self, _entity: Entity, _usage: Usage) -> bool {
+        true
+    }
+
+    /// What `declarer` calls a member that is a property to one of the two files, and a method to
+    /// the other. It is tried when a type has no member `name`.
+    fn accessor(&self, _user: FileId, _declarer: FileId, _name: &str) -> Option<Name> {
+        None
+    }
+
+    /// What comes of a member that the repository does not declare. `holder` is the name given to
+    /// `Chain::holding`, or `None` for a value that holds no other.
+    fn passage(&self, _holder: Option<&str>, _member: &str) -> Passage {
+        Passage::Closed
+    }
+
     /// Whether `user` can name what another file, `declarer`, has declared. It is asked where no
-    /// import names the symbol: for a package, a wildcard and a match by name.
+    /// import names the symbol: for a package, a wildcard and a match by name. Whoever may use
+    /// what is private to a file has its private imports too.
     fn may_use(&self, _user: FileId, _declarer: FileId, visibility: Visibility) -> bool {
         visibility != Visibility::File
     }
@@ -148,6 +179,27 @@ pub(crate) trait Modules: Send + Sync {
     fn role(&self, _file: FileId) -> Option<Role> {
         None
     }
+}
+
+/// Where a member that the language itself gives to a value leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Passage {
+    /// Nowhere that is known.
+    Closed,
+    /// It may be a member of any type.
+    Open,
+    /// It is a member of the content, as with a smart pointer.
+    Forward,
+    /// It is a member of what the type's member of this name stands for, if it has one.
+    Through(&'static str),
+    /// Its call gives what the type's member of this name stands for.
+    Associated(&'static str),
+    /// Its call gives a value of the same type.
+    Same,
+    /// It gives the content.
+    Content,
+    /// Its call gives the content in this other holder.
+    Into(&'static str),
 }
 
 /// What a name can stand for.

@@ -3,6 +3,7 @@
 //! Every build links everything anew, which is why a rebuild equals a full one. The stages are the
 //! tables of names, the imports, the types' supertypes and then, in parallel, each file's edges.
 
+mod additions;
 mod assemble;
 mod edges;
 mod follow;
@@ -10,16 +11,20 @@ mod guess;
 mod hierarchy;
 mod imports;
 mod names;
+mod overrides;
 mod structural;
+mod traits;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use self::additions::Additions;
 use self::hierarchy::Hierarchy;
 use self::imports::Target;
 use self::names::Table;
-use crate::facts::{Role, Symbol};
+use self::traits::Lent;
+use crate::facts::{Role, Symbol, Usage};
 use crate::language::{Entity, FileId, Files, LANGUAGES, Modules, Rules, Scope, SymbolId};
 
 /// A name may stand for several things: overloads, or a type and a value.
@@ -34,6 +39,8 @@ pub(crate) struct Linker<'a> {
     targets: Vec<Vec<Target>>,
     standings: Vec<Standing>,
     hierarchy: Hierarchy,
+    additions: Additions<'a>,
+    lent: Lent<'a>,
 }
 
 struct Family<'a> {
@@ -86,14 +93,21 @@ impl<'a> Linker<'a> {
             tables,
             targets: Vec::new(),
             hierarchy: Hierarchy::default(),
+ additions: Additions::default(),
+ lent: Lent::default(),
         };
         linker.resolve_imports();
         linker.resolve_hierarchy();
+ linker.lent = linker.index_lent();
         linker
     }
 
     fn family(&self, file: FileId) -> Option<&Family<'a>> {
         self.families.get(self.standings[file.0 as usize].family?)
+    }
+
+    fn has_open_types(&self, file: FileId) -> bool {
+        self.family(file).is_some_and(|family| family.rules.open_types)
     }
 
     fn symbol(&self, id: SymbolId) -> &'a Symbol {
@@ -114,6 +128,12 @@ impl<'a> Linker<'a> {
         let is_marked = |id| self.symbol(id).role > self.files[scope.file].facts.role;
         standing.role != Role::Production && !standing.is_promoted
             || scope.id().is_some_and(is_marked)
+    }
+
+    /// Whether a name that is used so can mean `entity`.
+    fn suits(&self, family: &Family, entity: Entity, usage: Usage) -> bool {
+        !matches!(entity, Entity::Symbol(id) if !self.symbol(id).suits(usage))
+            && family.modules.suits(entity, usage)
     }
 
     /// Whether code in `user` can name a symbol that no import names.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Binds, Chain, Facts, Import, Name, Role, Symbol, Use, Visibility};
+use super::{Arity, Binds, Chain, Facts, Import, Name, Overrides, Role, Symbol, Use, Visibility};
 use crate::{Fault, Kind};
 
 /// A symbol's id holds the names of all those around it.
@@ -204,6 +204,8 @@ impl Outline {
             value: None,
             receiver: None,
             signature: 0,
+            arity: Arity::Unknown,
+            overrides: Overrides::ByName,
         });
     }
 

@@ -21,6 +21,7 @@ static RULES: Rules = Rules {
     closed_namespaces: false,
     imports_whole_packages: false,
     structural: false,
+    open_types: false,
     common_members: "add append clear close copy count decode difference discard encode endswith exists \
         extend find flush format get group groups index insert intersection isoformat items join keys lower \
         lstrip match name open pop read readline readlines remove replace reverse rsplit rstrip search seek \

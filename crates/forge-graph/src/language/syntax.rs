@@ -53,7 +53,19 @@ impl Grammar {
 
     /// A text with a syntax error still gives a tree. The outline is told of any fault.
     pub(super) fn parse<'t>(&'t self, text: &'t str, outline: &mut Outline) -> Option<Tree<'t>> {
-        let copied = self.run_parser(text).and_then(|tree| self.copy(&tree, outline));
+        self.parse_respelled(text, text, |at| at, outline)
+    }
+
+    /// The same where the grammar needs the text respelled. `origin` gives the place in `text` of
+    /// each place in `respelled`.
+    pub(super) fn parse_respelled<'t>(
+        &'t self,
+        text: &'t str,
+        respelled: &str,
+        origin: impl Fn(usize) -> usize,
+        outline: &mut Outline,
+    ) -> Option<Tree<'t>> {
+        let copied = self.run_parser(respelled).and_then(|tree| self.copy(&tree, origin, outline));
         let nodes = copied.map_err(|fault| outline.fail(fault)).ok()?;
         Some(Tree { grammar: self, text, nodes })
     }
@@ -73,7 +85,12 @@ impl Grammar {
         parser.parse_with_options(&mut input, None, Some(options)).ok_or(Fault::TooHard)
     }
 
-    fn copy(&self, tree: &tree_sitter::Tree, outline: &mut Outline) -> Result<Vec<Entry>, Fault> {
+    fn copy(
+        &self,
+        tree: &tree_sitter::Tree,
+        origin: impl Fn(usize) -> usize,
+        outline: &mut Outline,
+    ) -> Result<Vec<Entry>, Fault> {
         let mut nodes: Vec<Entry> = Vec::with_capacity(tree.root_node().descendant_count());
         let (mut cursor, mut open) = (tree.walk(), Vec::new());
         loop {
@@ -84,8 +101,8 @@ impl Grammar {
                     kind: node.kind_id(),
                     field: cursor.field_id().map_or(0, u16::from),
                     is_named: node.is_named(),
-                    start: node.start_byte() as u32,
-                    end: node.end_byte() as u32,
+                    start: origin(node.start_byte()) as u32,
+                    end: origin(node.end_byte()) as u32,
                     next: index as u32 + 1,
                 });
                 if node.child_count() > 0 && cursor.goto_first_child() {
@@ -98,7 +115,7 @@ impl Grammar {
             }
             while !cursor.goto_next_sibling() {
                 let Some(parent) = open.pop() else {
-                    first_error(tree).into_iter().for_each(|at| outline.syntax_error(at));
+                    first_error(tree).into_iter().for_each(|at| outline.syntax_error(origin(at)));
                     return Ok(nodes);
                 };
                 nodes[parent].next = nodes.len() as u32;

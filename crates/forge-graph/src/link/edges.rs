@@ -6,7 +6,7 @@ use super::assemble::Numbers;
 use super::follow::Sight;
 use super::guess::{Guess, Members};
 use super::{Linker, symbols_of};
-use crate::facts::{Import, Name, Use};
+use crate::facts::{Import, Name, Usage, Use};
 use crate::graph::EdgeRecord;
 use crate::language::{Entity, FileId, Scope, SymbolId};
 use crate::{Basis, EdgeKind, Timing};
@@ -31,7 +31,7 @@ pub(super) struct Found {
 struct Pending {
     scope: Scope,
     name: Name,
-    is_called: bool,
+    usage: Usage,
     line: u32,
 }
 
@@ -51,11 +51,11 @@ impl<'e, 'a> Edges<'e, 'a> {
         linker.imports(file).for_each(|(index, import)| self.of_import(index, import, &used));
 
         let mut guesses = FxHashMap::default();
-        for Pending { scope, name, is_called, line } in pending {
-            let key = (name.clone(), is_called, linker.is_test_only(scope));
+        for Pending { scope, name, usage, line } in pending {
+            let key = (name.clone(), usage, linker.is_test_only(scope));
             match guesses
                 .entry(key)
-                .or_insert_with(|| linker.guess(members, &self.near, scope, &name, is_called))
+                .or_insert_with(|| linker.guess(members, &self.near, scope, &name, usage))
             {
                 Guess::Matches(all) => all
                     .iter()
@@ -133,9 +133,12 @@ impl<'e, 'a> Edges<'e, 'a> {
                     self.add(scope, to, EdgeKind::References, Basis::Resolved, line);
                 }
             }
-            Sight::Attached(to) => self.add(scope, to, EdgeKind::References, Basis::Name, line),
-            Sight::Unplaced { name, is_called } => {
-                pending.push(Pending { scope, name: name.into(), is_called, line })
+            Sight::Candidate(to) => {
+                self.near.insert(to.file);
+                self.add(scope, to, EdgeKind::References, Basis::Name, line);
+            }
+            Sight::Unplaced { name, usage } => {
+                pending.push(Pending { scope, name: name.into(), usage, line })
             }
         });
     }
@@ -149,7 +152,9 @@ impl<'e, 'a> Edges<'e, 'a> {
         };
         let target = linker.target(file, index);
         let files = match target.module {
-            Some(Entity::File(to)) => vec![to],
+            Some(Entity::File(to)) => {
+                std::iter::once(to).chain(family.modules.alternatives(file, import, to)).collect()
+            }
             Some(Entity::Package(package)) => {
                 let all =
                     family.modules.packages().get(package as usize).into_iter().flatten().copied();

@@ -1,21 +1,35 @@
 //! Follows a chain, step by step, through modules, types and the declared types of values.
 
-use std::cell::Cell;
+mod choice;
+mod holders;
+mod members;
 
+use std::cell::Cell;
+use std::iter::Peekable;
+
+use self::holders::Holder;
 use super::names::Query;
 use super::{Entities, Family, Linker, include, symbols_of};
 use crate::Kind;
-use crate::facts::{Chain, MODULE_VALUE, Start, Step};
+use crate::facts::{Arity, Chain, MODULE_VALUE, Meaning, Start, Step, Usage};
 use crate::language::{Entity, Scope, SymbolId};
 
 /// How many declared values one chain may be followed through. They can form a loop.
 const FUEL: u32 = 24;
 
 /// What a chain has come to.
+#[derive(Clone)]
 pub(super) enum Value {
     Known(Entities),
     /// The supertypes of this type.
     Above(SymbolId),
+    /// A collection of the language's own, of such values.
+    Collection(Box<Value>),
+    Holder(Box<Holder>),
+    /// A method of the language's own, whose call gives this.
+    Giving(Box<Value>),
+    /// A foreign type, by one of the extensions that the repository gives it.
+    Extended(SymbolId),
     Foreign,
     Unknown,
 }
@@ -23,24 +37,11 @@ pub(super) enum Value {
 /// What one name of a chain was found to be.
 pub(super) enum Sight<'s> {
     Resolved(&'s [Entity]),
-    /// A function in scope that is called like a method. Its receiver's type is not compared.
-    Attached(SymbolId),
+    /// A symbol that only types which are not known could rule out: one of several overloads, a
+    /// function that is called like a method, or a member that is added to a foreign type.
+    Candidate(SymbolId),
     /// A member of a value whose type is not known.
-    Unplaced {
-        name: &'s str,
-        is_called: bool,
-    },
-}
-
-/// Why a member was not found.
-#[derive(PartialEq)]
-enum Miss {
-    /// Its owner is foreign, and so is it.
-    Foreign,
-    /// Its owner's type is not known.
-    Unknown,
-    /// Its owner is a type of the repository that sets it at run time, or inherits it from outside.
-    Undeclared,
+    Unplaced { name: &'s str, usage: Usage },
 }
 
 struct Walk<'w, 'a> {
@@ -60,7 +61,7 @@ impl Linker<'_> {
         let Some(family) = self.family(scope.file) else { return Vec::new() };
         let walk = Walk::new(self, family);
         let mut value = walk.follow(scope, chain, &mut |_| {});
-        while let Value::Known(entities) = value {
+        while let Value::Known(entities) = value.outer() {
             let types: Vec<_> =
                 symbols_of(&entities).filter(|id| self.symbol(*id).kind.is_type()).collect();
             if !types.is_empty() {
@@ -94,32 +95,64 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     fn follow(&self, user: Scope, chain: &Chain, see: &mut dyn FnMut(Sight)) -> Value {
-        let mut value = match chain.start {
+        self.follow_steps(user, chain.start, &mut chain.steps().peekable(), see)
+    }
+
+    /// Goes on to the end of the chain, or of the holder's content that it is in.
+    fn follow_steps<'c>(
+        &self,
+        user: Scope,
+        start: Start,
+        steps: &mut Peekable<impl Iterator<Item = Step<'c>>>,
+        see: &mut dyn FnMut(Sight),
+    ) -> Value {
+        let mut value = match start {
             Start::Scope | Start::Unknown => Value::Unknown,
             Start::Foreign => Value::Foreign,
-            Start::This | Start::Super => self.this(user, chain.start),
+            Start::This | Start::Super => self.this(user, start),
         };
-        let (mut steps, mut last) = (chain.steps().peekable(), None);
+        let (mut last_name, mut previous): (_, Option<Step>) = (None, None);
         while let Some(step) = steps.next() {
-            let Step::Name(name) = step else {
-                value = self.result(value, user, last.unwrap_or_default(), see);
-                continue;
+            let usage = match steps.peek() {
+                Some(Step::Call(arguments)) => Usage::Called(*arguments),
+                Some(Step::Expansion) => Usage::Expanded,
+                _ => Usage::Named,
             };
-            let (query, is_called) =
-                (Query { name, user, import: None }, steps.peek() == Some(&Step::Call));
-            value = if last.is_none() && chain.start == Start::Scope {
-                // What no scope declares is the language's own.
-                self.found(self.linker.in_scope(query), is_called).unwrap_or(Value::Foreign)
-            } else {
-                self.member(value, query, is_called, see)
+            let query = |name, meaning| Query { usage, meaning, ..Query::new(name, user) };
+            value = match step {
+                Step::Name(name, meaning) if last_name.is_none() && start == Start::Scope => {
+                    self.in_scope(query(name, meaning), see)
+                }
+                Step::Name(name, meaning) => {
+                    let owner_name = previous.and_then(Step::name);
+                    self.member_or_lent(value, owner_name, query(name, meaning), see)
+                }
+                Step::Bare(name) => self.bare(value, query(name, Meaning::Any), see),
+                Step::Key(name) if self.element(&value).is_some() => {
+                    self.in_scope(query(name, Meaning::Any), see)
+                }
+                Step::Key(name) => self.member(value, query(name, Meaning::Any), see),
+                Step::Call(_) | Step::Expansion => {
+                    self.result(value, user, last_name.unwrap_or_default(), see)
+                }
+                Step::Collection => Value::Collection(Box::new(value)),
+                Step::Element => self.element(&value).unwrap_or(Value::Unknown),
+                Step::Open { holder, start } => {
+                    value.holding(holder, self.follow_steps(user, start, steps, see))
+                }
+                Step::Close => break,
             };
-            if let Value::Known(entities) = &mut value {
-                see(Sight::Resolved(entities));
+            if let (Some(_), Value::Known(entities)) = (step.name(), &mut value) {
+                if self.overloads(entities).count() > 1 {
+                    symbols_of(entities).for_each(|id| see(Sight::Candidate(id)));
+                } else {
+                    see(Sight::Resolved(entities));
+                }
                 if steps.peek().is_none() {
                     self.module_values(entities, user, see);
                 }
             }
-            last = Some(name);
+            (last_name, previous) = (step.name().or(last_name), Some(step));
         }
         value
     }
@@ -145,82 +178,28 @@ impl<'w, 'a> Walk<'w, 'a> {
         Value::Unknown
     }
 
-    fn member(
-        &self,
-        mut owner: Value,
-        query: Query,
-        is_called: bool,
-        see: &mut dyn FnMut(Sight),
-    ) -> Value {
-        let linker = self.linker;
-        let miss = loop {
-            let (found, owners) = match owner {
-                Value::Foreign => break Miss::Foreign,
-                Value::Unknown => break Miss::Unknown,
-                Value::Above(id) => {
-                    (linker.inherited(id, query), Entities::from_slice(&[Entity::Symbol(id)]))
-                }
-                Value::Known(owners) => {
-                    let mut found = Entities::new();
-                    owners.iter().for_each(|it| {
-                        include(&mut found, linker.member_or_of_value(self.family, *it, query))
-                    });
-                    (found, owners)
-                }
-            };
-            if let Some(value) = self.found(found, is_called) {
-                return value;
-            }
-            owner = match symbols_of(&owners).find(|id| linker.symbol(*id).kind.has_members()) {
-                Some(_) if symbols_of(&owners).any(|id| self.has_value(id)) => self.behind(&owners),
-                // A mixin calls what its host has.
-                Some(id) if is_called && !linker.hierarchy.is_open(id) => break Miss::Unknown,
-                Some(_) => break Miss::Undeclared,
-                None => self.behind(&owners),
-            };
-        };
-        if self.family.has_receivers {
-            let in_scope = linker.in_scope(query);
-            let mut attached =
-                symbols_of(&in_scope).filter(|id| linker.symbol(*id).receiver.is_some()).peekable();
-            if attached.peek().is_some() {
-                attached.for_each(|id| see(Sight::Attached(id)));
-                return Value::Unknown;
-            }
-        }
-        if miss == Miss::Unknown {
-            see(Sight::Unplaced { name: query.name, is_called });
-        }
-        if miss == Miss::Foreign { Value::Foreign } else { Value::Unknown }
-    }
-
-    /// A field and a method may share a name, and a call tells them apart.
-    fn found(&self, mut entities: Entities, is_called: bool) -> Option<Value> {
-        let (wanted, other) =
-            if is_called { (Kind::Method, Kind::Field) } else { (Kind::Field, Kind::Method) };
-        let is = |entity: &Entity, kind| matches!(entity, Entity::Symbol(id) if self.linker.symbol(*id).kind == kind);
-        if entities.len() > 1 && entities.iter().any(|entity| is(entity, wanted)) {
-            entities.retain(|entity| !is(entity, other));
-        }
-        match entities[..] {
-            [] => None,
-            [Entity::External] => Some(Value::Foreign),
-            _ => Some(Value::Known(entities)),
-        }
-    }
-
     /// What a call of `callee`, whose last name is `name`, gives.
     fn result(&self, callee: Value, user: Scope, name: &str, see: &mut dyn FnMut(Sight)) -> Value {
         let mut entities = match callee {
             Value::Known(entities) => entities,
+            Value::Giving(value) => return *value,
+            Value::Extended(_) => return callee,
             // A foreign type makes a foreign value, but a foreign function may return anything.
             Value::Foreign if name.starts_with(char::is_uppercase) => return Value::Foreign,
             _ => return Value::Unknown,
         };
         self.module_values(&mut entities, user, see);
         let kind = |id| self.linker.symbol(id).kind;
-        if let Some(function) = symbols_of(&entities).find(|id| kind(*id).is_function()) {
-            self.value_of(function)
+        let is_accessor = |id| {
+            let symbol = self.linker.symbol(id);
+            symbol.kind == Kind::Field && (symbol.name != name || symbol.arity != Arity::Unknown)
+        };
+        if let Some(function) =
+            symbols_of(&entities).find(|id| kind(*id).is_function() || is_accessor(*id))
+        {
+            let result = &self.linker.symbol(function).value;
+            let is_agreed = self.overloads(&entities).all(|it| it.value == *result);
+            if is_agreed { self.value_of(function) } else { Value::Unknown }
         } else if symbols_of(&entities).any(|id| kind(id).has_members() || kind(id) == Kind::Alias)
         {
             Value::Known(entities)
@@ -235,7 +214,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             let values = self.linker.member(
                 self.family,
                 module,
-                Query { name: MODULE_VALUE, user, import: None },
+                Query::new(MODULE_VALUE, user),
             );
             see(Sight::Resolved(&values));
             include(entities, values);
@@ -254,7 +233,8 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     fn has_value(&self, id: SymbolId) -> bool {
         let symbol = self.linker.symbol(id);
-        symbol.value.is_some() && !symbol.kind.is_function() && !symbol.kind.has_members()
+        let is_getter = symbol.arity == Arity::Between(0, 0);
+        symbol.value.is_some() && (is_getter || !symbol.kind.is_function()) && symbol.kind != Kind::Extension
     }
 
     fn value_of(&self, id: SymbolId) -> Value {

@@ -6,12 +6,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Linker;
-use super::names::Query;
+use super::overrides::is_member;
 use crate::Kind;
-use crate::language::{FileId, Scope, SymbolId};
+use crate::facts::Usage;
+use crate::language::{Entity, FileId, Scope, SymbolId};
 
 /// With more types to choose from, a match says too little.
-const MOST_OWNERS: usize = 3;
+pub(super) const MOST_OWNERS: usize = 3;
 
 /// The members of all types, by family and name. An override is left out: whoever depends on the
 /// method that it overrides depends on it.
@@ -30,7 +31,9 @@ impl<'a> Linker<'a> {
         for (file, source) in self.files.iter() {
             let Some(family) = source.family() else { continue };
             for (id, symbol) in self.symbols(file) {
-                if matches!(symbol.kind, Kind::Method | Kind::Field) && self.owner(id).is_some() {
+                // A case may be written without its type, as `.red`.
+                let is_case = symbol.kind == Kind::Variant && self.has_open_types(file);
+                if (is_case || is_member(symbol.kind)) && self.owner(id).is_some() {
                     members.entry((family, symbol.name.as_str())).or_default().push(id);
                 }
             }
@@ -48,16 +51,17 @@ impl<'a> Linker<'a> {
         near: &FxHashSet<FileId>,
         user: Scope,
         name: &str,
-        is_called: bool,
+        usage: Usage,
     ) -> Guess {
         let Some(family) = self.family(user.file) else { return Guess::Nothing };
         let mut found = members.0.get(&(family.rules.family, name)).cloned().unwrap_or_default();
+        found.retain(|id| self.suits(family, Entity::Symbol(*id), usage));
         // One test's doubles are nothing to another.
         found.retain(|id| {
             (near.contains(&id.file) || !self.is_test_only(id.inside())) && self.may_use(user, *id)
         });
-        if is_called && found.iter().any(|id| self.symbol(*id).kind == Kind::Method) {
-            found.retain(|id| self.symbol(*id).kind == Kind::Method);
+        if usage.is_call() && found.iter().any(|id| self.symbol(*id).kind != Kind::Field) {
+            found.retain(|id| self.symbol(*id).kind != Kind::Field);
         }
         if found.is_empty() {
             return Guess::Nothing;
@@ -66,7 +70,7 @@ impl<'a> Linker<'a> {
             (1..=MOST_OWNERS)
                 .contains(&found.chunk_by(|a, b| self.owner(*a) == self.owner(*b)).count())
         };
-        if !(is_called && is_few(&found)) {
+        if !(usage.is_call() && is_few(&found)) {
             found.retain(|id| near.contains(&id.file));
         }
         if is_few(&found) && !family.common_members.contains(name) {
@@ -74,29 +78,5 @@ impl<'a> Linker<'a> {
         } else {
             Guess::Unplaced
         }
-    }
-
-    /// The type that a member belongs to.
-    pub(super) fn owner(&self, id: SymbolId) -> Option<SymbolId> {
-        let parent =
-            self.around(id).id().filter(|parent| self.symbol(*parent).kind.has_members())?;
-        Some(self.hierarchy.extended(parent))
-    }
-
-    /// The nearest member of the same name above each supertype of its owner.
-    pub(super) fn overridden(&self, id: SymbolId) -> Vec<SymbolId> {
-        let (symbol, mut found) = (self.symbol(id), Vec::new());
-        let can_override = |id| matches!(self.symbol(id).kind, Kind::Method | Kind::Field);
-        let Some(owner) = self.owner(id).filter(|_| can_override(id)) else { return found };
-        let query = Query { name: &symbol.name, user: id.inside(), import: None };
-        for &supertype in self.hierarchy.supertypes(owner) {
-            let own = self.own_members(supertype, query);
-            let nearest = if own.is_empty() { self.inherited(supertype, query) } else { own };
-            found.extend(super::symbols_of(&nearest).filter(|it| *it != id && can_override(*it)));
-        }
-        if found.iter().any(|it| self.symbol(*it).signature == symbol.signature) {
-            found.retain(|it| self.symbol(*it).signature == symbol.signature);
-        }
-        found
     }
 }

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::Linker;
 use crate::Kind;
-use crate::facts::{Symbol, Use};
-use crate::language::{FileId, Scope, SymbolId};
+use crate::facts::{Chain, Use};
+use crate::language::{BareMembers, FileId, Scope, SymbolId};
 
 const MOST_ANCESTORS: usize = 64;
 
@@ -15,6 +15,8 @@ pub(super) struct Hierarchy {
     /// The type of each extension, and of each function's receiver, that is in the repository.
     subjects: FxHashMap<SymbolId, SymbolId>,
     types: FxHashMap<SymbolId, Type>,
+    /// The trait that an extension implements.
+    pub traits: FxHashMap<SymbolId, SymbolId>,
 }
 
 #[derive(Default)]
@@ -68,43 +70,93 @@ impl Hierarchy {
         }
         order
     }
+
+    /// Breadth first, as the members of embedded types are promoted.
+    fn order_by_depth(&self, id: SymbolId) -> Vec<SymbolId> {
+        let (mut order, mut next) = (vec![id], 0);
+        while let Some(&below) = order.get(next).filter(|_| order.len() <= MOST_ANCESTORS) {
+            for above in self.supertypes(below) {
+                if !order.contains(above) {
+                    order.push(*above);
+                }
+            }
+            next += 1;
+        }
+        order.split_off(1)
+    }
 }
 
-impl Linker<'_> {
+impl<'a> Linker<'a> {
     pub(super) fn resolve_hierarchy(&mut self) {
-        let files = || (0..self.files.len() as u32).into_par_iter().map(FileId);
-        let subject = |(id, symbol): (SymbolId, &Symbol)| {
-            let chain =
-                if symbol.kind == Kind::Extension { &symbol.value } else { &symbol.receiver };
-            Some((id, self.types(self.around(id), chain.as_ref()?).first().copied()))
+        self.resolve_subjects();
+        self.resolve_supertypes();
+        // A supertype may be a member that the type around it inherits, which takes a second look.
+        if self.families.iter().any(|it| it.rules.bare_members == BareMembers::Everywhere) {
+            self.resolve_supertypes();
+        }
+    }
+
+    fn resolve_subjects(&mut self) {
+        let chain = |linker: &Self, id: SymbolId| -> Option<&'a Chain> {
+            let symbol = linker.symbol(id);
+            if symbol.kind == Kind::Extension { &symbol.value } else { &symbol.receiver }.as_ref()
         };
-        let subjects: Vec<_> =
-            files().flat_map_iter(|file| self.symbols(file).filter_map(subject)).collect();
-        for (id, subject) in subjects {
-            self.hierarchy.subjects.extend(subject.map(|subject| (id, subject)));
-            match (self.symbol(id).kind, subject) {
-                (Kind::Extension, Some(subject)) => {
-                    self.hierarchy.types.entry(subject).or_default().extensions.push(id)
+        let subject = |linker: &Self, id: SymbolId| {
+            linker.types(linker.around(id), chain(linker, id)?).first().copied()
+        };
+        let files = (0..self.files.len() as u32).into_par_iter().map(FileId);
+        let mut subjects: Vec<_> = files
+            .flat_map_iter(|file| self.symbols(file))
+            .filter_map(|(id, _)| Some((chain(self, id)?.names().count(), id, subject(self, id))))
+            .collect();
+        subjects.sort_by_key(|(depth, ..)| *depth);
+        let mut foreign = Vec::new();
+        for (depth, id, found) in subjects {
+            // `A.B` may be declared in an extension of `A`, which has been placed by now.
+            let found = found.or_else(|| (depth > 1).then(|| subject(self, id))?);
+            self.hierarchy.subjects.extend(found.map(|found| (id, found)));
+            match (self.symbol(id).kind, found) {
+                (Kind::Extension, Some(found)) => {
+                    self.hierarchy.types.entry(found).or_default().extensions.push(id)
                 }
                 (Kind::Extension, None) => {
-                    self.hierarchy.types.entry(id).or_default().is_open = true
+                    self.hierarchy.types.entry(id).or_default().is_open = true;
+                    foreign.push(id);
                 }
                 _ => {}
             }
         }
+        self.additions = self.index_additions(foreign);
+    }
 
+    fn resolve_supertypes(&mut self) {
         let files = (0..self.files.len() as u32).into_par_iter().map(FileId);
         let supertypes = files.flat_map_iter(|file| {
             let linker = &*self;
             self.files[file].facts.uses.iter().filter_map(move |it| linker.supertype(file, it))
         });
-        for (id, found) in supertypes.collect::<Vec<_>>() {
+        let supertypes: Vec<_> = supertypes.collect();
+        for (id, entry) in &mut self.hierarchy.types {
+            entry.supertypes.clear();
+            entry.is_open &=
+                self.files[id.file].facts.symbols[id.index as usize].kind == Kind::Extension;
+        }
+        for (id, found) in supertypes {
+            if self.symbol(id).kind == Kind::Extension
+                && let Some(&named) = found.iter().find(|it| self.symbol(**it).kind == Kind::Trait)
+            {
+                self.hierarchy.traits.insert(id, named);
+            }
             let entry = self.hierarchy.types.entry(self.hierarchy.extended(id)).or_default();
             entry.is_open |= found.is_empty();
             entry.supertypes.extend(found);
         }
         let hierarchy = &self.hierarchy;
-        let orders: Vec<_> = hierarchy.types.keys().map(|id| (*id, hierarchy.order(*id))).collect();
+        let order = |id: SymbolId| match self.family(id.file) {
+            Some(family) if family.rules.structural => hierarchy.order_by_depth(id),
+            _ => hierarchy.order(id),
+        };
+        let orders: Vec<_> = hierarchy.types.keys().map(|id| (*id, order(*id))).collect();
         for (id, order) in orders {
             self.hierarchy.types.entry(id).or_default().ancestors = order;
         }

@@ -5,13 +5,13 @@ use rayon::prelude::*;
 use super::names::Query;
 use super::{Entities, Family, Linker, include, symbols_of};
 use crate::Timing;
-use crate::facts::{Binds, Import};
+use crate::facts::{Binds, Import, Usage};
 use crate::language::{Entity, FileId, Scope};
 
 /// Each round follows at least one more re-export.
 const ROUNDS: usize = 64;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Target {
     /// The last module that the import names. `None` if it is missing, or if the import names none.
     pub module: Option<Entity>,
@@ -53,7 +53,29 @@ impl<'a> Linker<'a> {
                 break;
             }
         }
+        self.settle();
         self.promote();
+    }
+
+    /// A path from a name in scope may have been followed before all that binds its names was.
+    fn settle(&mut self) {
+        let all = self.files.iter().flat_map(|(file, _)| {
+            let in_scope = self.imports(file).filter(|(_, import)| import.specifier.is_none());
+            in_scope.map(move |(index, _)| (file, index))
+        });
+        let all: Vec<(FileId, u32)> = all.collect();
+        for _ in 0..ROUNDS {
+            let found =
+                all.par_iter().map(|&(file, index)| (file, index, self.resolve(file, index)));
+            let changed: Vec<_> =
+                found.filter(|(file, index, new)| new != self.target(*file, *index)).collect();
+            if changed.is_empty() {
+                break;
+            }
+            for (file, index, target) in changed {
+                self.targets[file.0 as usize][index as usize] = target;
+            }
+        }
     }
 
     pub(super) fn imports(
@@ -101,7 +123,7 @@ impl<'a> Linker<'a> {
             Entity::External => None,
         };
         let (module, _) = self.descend(family, start, names.clone());
-        let query = Query { name: "", user: Scope::top(inside(module)?), import: None };
+        let query = Query::new("", Scope::top(inside(module)?));
         let target = self.walk(family, start, names, query);
         let found = match symbols_of(&target.entities).next() {
             Some(id) => id.inside(),
@@ -138,10 +160,17 @@ impl<'a> Linker<'a> {
         let (import, located) =
             (&self.files[file].facts.imports[index as usize], self.target(file, index).located);
         let query =
-            Query { name: "", user: Scope { file, symbol: import.scope }, import: Some(index) };
+            Query { import: Some(index), ..Query::new("", Scope { file, symbol: import.scope }) };
         let target = match (self.family(file), &import.specifier, located) {
             (Some(family), Some(_), Some(start)) => {
-                self.walk(family, start, import.path.names(), query)
+                let walk = |start| self.walk(family, start, import.path.names(), query);
+                let mut target = walk(start);
+                if let Entity::File(start) = start {
+                    for other in family.modules.alternatives(file, import, start) {
+                        include(&mut target.entities, walk(Entity::File(other)).entities);
+                    }
+                }
+                target
             }
             (Some(family), None, _) => self.walk_from_scope(family, import, query),
             _ => Target::default(),
@@ -191,8 +220,10 @@ impl<'a> Linker<'a> {
 
     fn walk_from_scope(&self, family: &Family, import: &Import, query: Query) -> Target {
         let mut target = Target::default();
+        let length = import.path.names().count();
         for (step, name) in import.path.names().enumerate() {
-            let query = Query { name, ..query };
+            let usage = if step + 1 < length { Usage::Named } else { Usage::Any };
+            let query = Query { name, usage, ..query };
             target.entities = if step == 0 {
                 self.in_scope(query)
             } else {
@@ -203,6 +234,10 @@ impl<'a> Linker<'a> {
                     .then_some(Entity::File(id.file)),
                 // What a module of the repository passes on from outside is still imported from it.
                 Entity::External if target.module.is_some() => None,
+                // After an import of `std::io`, `io::Read` names no further external module.
+                Entity::External => {
+                    family.modules.ambient(query.user, name).filter(|it| step == 0 && it == entity)
+                }
                 module => Some(module),
             });
             target.module = module.or(target.module);
@@ -226,7 +261,7 @@ impl<'a> Linker<'a> {
             for (index, import) in self.imports(file) {
                 if let Some(Entity::File(to)) = self.target(file, index).module
                     && import.specifier.is_some()
-                    && self.timing(file, import).is_some_and(|timing| timing != Timing::Test)
+                    && self.timing(file, import).is_some_and(|timing| !matches!(timing, Timing::Test | Timing::Declaration))
                     && self.is_test_only(Scope::top(to))
                 {
                     self.standings[to.0 as usize].is_promoted = true;

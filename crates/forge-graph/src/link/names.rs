@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Entities, Family, Linker, include, symbols_of};
 use crate::Kind;
-use crate::facts::{Binds, Facts, Seen, Symbol, Visibility};
+use crate::facts::{Arguments, Binds, Facts, Meaning, Seen, Symbol, Usage, Visibility};
 use crate::language::{BareMembers, Entity, FileId, Scope, SymbolId, paths};
 
 /// The names that one file declares and imports, by the symbol that holds them.
@@ -30,6 +30,14 @@ pub(super) struct Query<'n> {
     pub user: Scope,
     /// The import of the user's file that is asking, and cannot be its own answer.
     pub import: Option<u32>,
+    pub usage: Usage,
+    pub meaning: Meaning,
+}
+
+impl<'n> Query<'n> {
+    pub(super) fn new(name: &'n str, user: Scope) -> Self {
+        Self { name, user, import: None, usage: Usage::Any, meaning: Meaning::Any }
+    }
 }
 
 impl<'a> Table<'a> {
@@ -59,6 +67,18 @@ pub(super) fn is_named(symbol: &Symbol) -> bool {
     symbol.kind != Kind::Extension && symbol.name != "_"
 }
 
+fn ambient(family: &Family, query: Query) -> Entities {
+    let mut found = Entities::new();
+    if query.usage != Usage::Expanded {
+        found.extend(family.modules.ambient(query.user, query.name));
+    }
+    if found.is_empty() && matches!(query.usage, Usage::Expanded | Usage::Any) {
+        let macros = family.modules.ambient_macros(query.user, query.name);
+        include(&mut found, macros.into_iter().map(Entity::Symbol));
+    }
+    found
+}
+
 impl Linker<'_> {
     /// A bare name, from the innermost scope outwards.
     pub(super) fn in_scope(&self, query: Query) -> Entities {
@@ -76,13 +96,14 @@ impl Linker<'_> {
                 BareMembers::InBody | BareMembers::Nowhere => None,
             };
             let of_receiver = || {
-                Some(self.of_type(self.hierarchy.receiver(id)?, query)).filter(|it| !it.is_empty())
+                symbol.receiver.as_ref()?;
+Some(self.of_type(self.hierarchy.receiver(id)?, query)).filter(|it| !it.is_empty())
             };
             if let Some(found) = found.or_else(of_receiver) {
                 return found;
             }
             if symbol.kind == Kind::Namespace && family.rules.closed_namespaces {
-                return family.modules.ambient(query.user, query.name).into_iter().collect();
+                return ambient(family, query);
             }
             is_in_function |= symbol.kind.is_function();
             scope = self.around(id);
@@ -90,26 +111,58 @@ impl Linker<'_> {
         self.declared(scope, query, Seen::Inside)
             .or_else(|| self.of_package(family, family.modules.home(scope.file)?, query))
             .or_else(|| self.by_wildcard(scope, query))
-            .unwrap_or_else(|| family.modules.ambient(query.user, query.name).into_iter().collect())
+            .unwrap_or_else(|| ambient(family, query))
     }
 
     /// A name after a dot, where `owner` is a module, a type or a symbol that holds others.
     pub(super) fn member(&self, family: &Family, owner: Entity, query: Query) -> Entities {
         let found = self.offered(family, owner, query, &mut FxHashSet::default());
         let found = found.filter(|found| !found.is_empty());
-        found.unwrap_or_else(|| family.modules.submodule(owner, query.name).into_iter().collect())
+        found.unwrap_or_else(|| {
+            let below = family.modules.submodule(owner, query.name);
+            below.into_iter().filter(|it| self.suits(family, *it, query.usage)).collect()
+        })
     }
 
     /// The members that a type itself has, with those of its extensions.
     pub(super) fn own_members(&self, owner: SymbolId, query: Query) -> Entities {
+        let Some(family) = self.family(owner.file) else { return Entities::new() };
+        let found = self.members_named(family, owner, query);
+        if !found.is_empty() {
+            return found;
+        }
+        let Some(name) = &family.modules.accessor(query.user.file, owner.file, query.name) else {
+            return found;
+        };
+        let usage = match query.usage {
+            Usage::Named => Usage::Called(Arguments::Counted(0)),
+            Usage::Called(Arguments::Counted(_)) => Usage::Named,
+            _ => Usage::Any,
+        };
+        self.members_named(family, owner, Query { name, usage, ..query })
+    }
+
+    fn members_named(&self, family: &Family, owner: SymbolId, query: Query) -> Entities {
+        let is_usable = |entity: &Entity| match *entity {
+            Entity::Symbol(id) if family.rules.open_types => self.may_use(query.user, id),
+            Entity::Symbol(id) => self.is_visible(family, id, query.user.file),
+            _ => true,
+        };
+        let extensions =
+            self.hierarchy.extensions(owner).iter().chain(self.additions.beside(owner));
         let mut found = Entities::new();
-        for holder in std::iter::once(&owner).chain(self.hierarchy.extensions(owner)) {
-            include(
-                &mut found,
-                self.declared(holder.inside(), query, Seen::Inside).into_iter().flatten(),
-            );
+        for holder in std::iter::once(&owner).chain(extensions) {
+            let declared = self.declared(holder.inside(), query, Seen::Inside);
+            include(&mut found, declared.into_iter().flatten().filter(is_usable));
         }
         found
+    }
+
+    /// Whether a symbol is not one that another file keeps to itself.
+    fn is_visible(&self, family: &Family, id: SymbolId, user: FileId) -> bool {
+        id.file == user
+            || self.symbol(id).visibility != Visibility::File
+            || family.modules.may_use(user, id.file, Visibility::File)
     }
 
     pub(super) fn inherited(&self, owner: SymbolId, query: Query) -> Entities {
@@ -118,7 +171,7 @@ impl Linker<'_> {
         each.find(|found| !found.is_empty()).unwrap_or_default()
     }
 
-    fn of_type(&self, owner: SymbolId, query: Query) -> Entities {
+    pub(super) fn of_type(&self, owner: SymbolId, query: Query) -> Entities {
         let own = self.own_members(owner, query);
         if own.is_empty() { self.inherited(owner, query) } else { own }
     }
@@ -149,14 +202,15 @@ impl Linker<'_> {
     fn declared(&self, scope: Scope, query: Query, side: Seen) -> Option<Entities> {
         let (file, at) = (scope.file, scope.file.0 as usize);
         let mut found = None;
-        for slot in self.tables[at].names.get(&(scope.symbol, query.name))? {
+        let slots = self.tables[at].names.get(&(scope.symbol, query.name))?;
+        let family = self.family(file)?;
+        let suits = |entity: &Entity| self.suits(family, *entity, query.usage);
+        for slot in slots {
             match *slot {
                 Slot::Symbol(index) => {
                     let id = SymbolId { file, index };
-                    let is_visible = side == Seen::Inside
-                        || file == query.user.file
-                        || self.symbol(id).visibility != Visibility::File;
-                    if is_visible
+                    if (side == Seen::Inside || self.is_visible(family, id, query.user.file))
+                        && suits(&Entity::Symbol(id))
                         && (self.is_test_only(query.user)
                             || !self.is_test_only(id.inside())
                             || self.is_test_only(scope))
@@ -165,10 +219,10 @@ impl Linker<'_> {
                     }
                 }
                 Slot::Import(index) if self.answers(file, index, query, side) => {
-                    include(
-                        found.get_or_insert_default(),
-                        self.targets[at][index as usize].entities.iter().copied(),
-                    );
+                    let all = &self.targets[at][index as usize].entities;
+                    if all.is_empty() || all.iter().any(suits) {
+                        include(found.get_or_insert_default(), all.iter().copied().filter(suits));
+                    }
                 }
                 Slot::Import(_) => {}
             }
@@ -236,7 +290,13 @@ impl Linker<'_> {
     fn answers(&self, file: FileId, index: u32, query: Query, side: Seen) -> bool {
         let import = &self.files[file].facts.imports[index as usize];
         let is_for_tests = import.timing == Some(crate::Timing::Test);
-        (import.seen == side || import.seen == Seen::Both)
+        let is_insider = || {
+            self.family(file)
+                .is_some_and(|it| it.modules.may_use(query.user.file, file, Visibility::File))
+        };
+        (import.seen == side
+            || import.seen == Seen::Both
+            || import.seen == Seen::Inside && is_insider())
             && (file, Some(index)) != (query.user.file, query.import)
             && (!is_for_tests || query.import.is_some() || self.is_test_only(query.user))
     }
@@ -248,7 +308,7 @@ impl Linker<'_> {
             &mut found,
             declared
                 .iter()
-                .filter(|id| self.may_use(query.user, **id))
+                .filter(|id| self.symbol(**id).suits(query.usage) && self.may_use(query.user, **id))
                 .map(|id| Entity::Symbol(*id)),
         );
         // Several source roots may declare one type, and a build takes the one beside the user.

@@ -1,0 +1,57 @@
+//! Chooses among the things that share a name.
+
+use super::{Value, Walk};
+use crate::Kind;
+use crate::facts::{Arguments, Arity, Meaning, Symbol, Usage};
+use crate::language::Entity;
+use crate::link::names::Query;
+use crate::link::{Entities, symbols_of};
+
+impl Walk<'_, '_> {
+    /// Those of `entities` that a query means, if any.
+    pub(super) fn choose(&self, mut entities: Entities, query: Query) -> Option<Value> {
+        // An interface adds its members to the class of its name.
+        let has_class = self.any(&entities, |it| it.kind == Kind::Class);
+        self.keep(&mut entities, |Symbol { kind, .. }| match query.meaning {
+            Meaning::Any => true,
+            Meaning::Value => *kind != Kind::Alias && (*kind != Kind::Interface || has_class),
+            Meaning::Type => kind.is_type() || matches!(kind, Kind::Alias | Kind::Variant),
+            Meaning::Namespace => matches!(kind, Kind::Namespace | Kind::Enum),
+        });
+        // A field and a method may share a name, and a call tells them apart.
+        let (wanted, other) = if query.usage.is_call() {
+            (Kind::Method, Kind::Field)
+        } else {
+            (Kind::Field, Kind::Method)
+        };
+        if self.any(&entities, |it| it.kind == wanted) {
+            self.keep(&mut entities, |it| it.kind != other);
+        }
+        // A function with just the call's labels comes before one that has more.
+        if let Usage::Called(Arguments::Labelled(labels)) = query.usage
+            && self.any(&entities, |it| it.arity == Arity::Labelled && it.signature == labels.0)
+        {
+            self.keep(&mut entities, |it| it.arity != Arity::Labelled || it.signature == labels.0);
+        }
+        match entities[..] {
+            [] => None,
+            [Entity::External] => Some(Value::Foreign),
+            _ => Some(Value::Known(entities)),
+        }
+    }
+
+    /// The functions among them that only their parameters tell apart.
+    pub(super) fn overloads(&self, entities: &[Entity]) -> impl Iterator<Item = &Symbol> {
+        let symbols = symbols_of(entities).map(|id| self.linker.symbol(id));
+        symbols.filter(|it| it.kind.is_function() && it.arity != Arity::Unknown)
+    }
+
+    /// Leaves modules as they are.
+    pub(super) fn keep(&self, entities: &mut Entities, fits: impl Fn(&Symbol) -> bool) {
+        entities.retain(|it| !matches!(it, Entity::Symbol(id) if !fits(self.linker.symbol(*id))));
+    }
+
+    fn any(&self, entities: &[Entity], fits: impl Fn(&Symbol) -> bool) -> bool {
+        symbols_of(entities).any(|id| fits(self.linker.symbol(id)))
+    }
+}
