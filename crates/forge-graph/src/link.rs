@@ -93,12 +93,12 @@ impl<'a> Linker<'a> {
             tables,
             targets: Vec::new(),
             hierarchy: Hierarchy::default(),
- additions: Additions::default(),
- lent: Lent::default(),
+            additions: Additions::default(),
+            lent: Lent::default(),
         };
         linker.resolve_imports();
         linker.resolve_hierarchy();
- linker.lent = linker.index_lent();
+        linker.lent = linker.index_lent();
         linker
     }
 

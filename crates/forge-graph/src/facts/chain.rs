@@ -64,7 +64,10 @@ pub(crate) enum Step<'a> {
     /// One of the values that a collection holds.
     Element,
     /// The value so far holds another, whose chain has this start and goes on to `Close`.
-    Open { holder: &'a str, start: Start },
+    Open {
+        holder: &'a str,
+        start: Start,
+    },
     Close,
 }
 
@@ -196,7 +199,8 @@ impl<'a> Step<'a> {
             return Self::Name(text, Meaning::Any);
         };
         let rest = &text[1..];
-        let call = |arguments: Option<Arguments>| Self::Call(arguments.unwrap_or(Arguments::Unstated));
+        let call =
+            |arguments: Option<Arguments>| Self::Call(arguments.unwrap_or(Arguments::Unstated));
         match mark {
             VALUE => Self::Name(rest, Meaning::Value),
             TYPE => Self::Name(rest, Meaning::Type),
@@ -205,7 +209,9 @@ impl<'a> Step<'a> {
             KEY => Self::Key(rest),
             CALL => call(None),
             COUNTED => call(rest.parse().ok().map(Arguments::Counted)),
-            LABELLED => call(u32::from_str_radix(rest, 16).ok().map(Labels).map(Arguments::Labelled)),
+            LABELLED => {
+                call(u32::from_str_radix(rest, 16).ok().map(Labels).map(Arguments::Labelled))
+            }
             EXPANSION => Self::Expansion,
             COLLECTION => Self::Collection,
             ELEMENT => Self::Element,

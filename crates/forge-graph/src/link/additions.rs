@@ -55,8 +55,12 @@ impl<'a> Linker<'a> {
                 family.rules.open_types && !family.common_members.contains(query.name)
             })
         });
-        let usable: Vec<_> =
-            all.into_iter().flatten().copied().filter(|id| self.symbol(*id).suits(query.usage) && self.may_use(query.user, *id)).collect();
+        let usable: Vec<_> = all
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|id| self.symbol(*id).suits(query.usage) && self.may_use(query.user, *id))
+            .collect();
         let owners = usable.chunk_by(|a, b| self.around(*a) == self.around(*b)).count();
         usable.into_iter().filter(move |_| owners <= MOST_OWNERS)
     }

@@ -41,7 +41,10 @@ pub(super) enum Sight<'s> {
     /// function that is called like a method, or a member that is added to a foreign type.
     Candidate(SymbolId),
     /// A member of a value whose type is not known.
-    Unplaced { name: &'s str, usage: Usage },
+    Unplaced {
+        name: &'s str,
+        usage: Usage,
+    },
 }
 
 struct Walk<'w, 'a> {
@@ -211,11 +214,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     /// Adds the values of the modules that are used as one.
     fn module_values(&self, entities: &mut Entities, user: Scope, see: &mut dyn FnMut(Sight)) {
         if let Some(&module) = entities.iter().find(|entity| matches!(entity, Entity::File(_))) {
-            let values = self.linker.member(
-                self.family,
-                module,
-                Query::new(MODULE_VALUE, user),
-            );
+            let values = self.linker.member(self.family, module, Query::new(MODULE_VALUE, user));
             see(Sight::Resolved(&values));
             include(entities, values);
         }
@@ -234,7 +233,9 @@ impl<'w, 'a> Walk<'w, 'a> {
     fn has_value(&self, id: SymbolId) -> bool {
         let symbol = self.linker.symbol(id);
         let is_getter = symbol.arity == Arity::Between(0, 0);
-        symbol.value.is_some() && (is_getter || !symbol.kind.is_function()) && symbol.kind != Kind::Extension
+        symbol.value.is_some()
+            && (is_getter || !symbol.kind.is_function())
+            && symbol.kind != Kind::Extension
     }
 
     fn value_of(&self, id: SymbolId) -> Value {

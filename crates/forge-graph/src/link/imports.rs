@@ -261,7 +261,9 @@ impl<'a> Linker<'a> {
             for (index, import) in self.imports(file) {
                 if let Some(Entity::File(to)) = self.target(file, index).module
                     && import.specifier.is_some()
-                    && self.timing(file, import).is_some_and(|timing| !matches!(timing, Timing::Test | Timing::Declaration))
+                    && self
+                        .timing(file, import)
+                        .is_some_and(|timing| !matches!(timing, Timing::Test | Timing::Declaration))
                     && self.is_test_only(Scope::top(to))
                 {
                     self.standings[to.0 as usize].is_promoted = true;

@@ -97,7 +97,7 @@ impl Linker<'_> {
             };
             let of_receiver = || {
                 symbol.receiver.as_ref()?;
-Some(self.of_type(self.hierarchy.receiver(id)?, query)).filter(|it| !it.is_empty())
+                Some(self.of_type(self.hierarchy.receiver(id)?, query)).filter(|it| !it.is_empty())
             };
             if let Some(found) = found.or_else(of_receiver) {
                 return found;

@@ -11,6 +11,9 @@ impl<'t> Reader<'_, 't> {
     }
 
     pub(super) fn visit(&mut self, node: Node<'t>) {
+        if matches!(node.kind(), "package_clause" | "import_declaration") {
+            self.outline.heading(node.span());
+        }
         match node.kind() {
             "identifier"
             | "selector_expression"

@@ -55,7 +55,10 @@ impl Reader<'_> {
             | "requires_module_directive"
             | "exports_module_directive"
             | "opens_module_directive" => {}
-            "import_declaration" => self.import(node),
+            "import_declaration" => {
+                self.outline.heading(node.span());
+                self.import(node);
+            }
             "package_declaration" | "module_declaration" => {
                 node.children()
                     .filter(|it| !it.kind().ends_with("identifier"))

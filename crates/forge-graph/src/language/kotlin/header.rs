@@ -21,6 +21,7 @@ impl Reader<'_> {
                 Binds::Name(after(node, "as").map_or(*last, identifier).into()),
             ),
         };
+        self.outline.heading(node.span());
         self.outline.import(import, node.start());
     }
 

@@ -5,9 +5,9 @@ use super::imports::GLOBAL;
 use super::macro_scope::MacroScope;
 use super::standard;
 use super::tree::{Crate, Tree};
+use crate::facts::Usage;
 use crate::facts::{Binds, Import, Role, Visibility};
 use crate::language::{Entity, FileId, Files, Modules, Passage, Scope, SymbolId};
-use crate::facts::Usage;
 use crate::{Kind, Timing};
 
 pub(super) struct Layout<'a> {

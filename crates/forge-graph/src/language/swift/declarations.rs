@@ -3,7 +3,9 @@
 use super::types::is_type;
 use super::{Reader, name_of};
 use crate::Kind;
-use crate::facts::{Arity, Overrides, Binds, Chain, Import, Labels, Role, Seen, Start, Symbol, Visibility};
+use crate::facts::{
+    Arity, Binds, Chain, Import, Labels, Overrides, Role, Seen, Start, Symbol, Visibility,
+};
 use crate::language::syntax::Node;
 
 /// The members that the language or its libraries call on any type that has them.
@@ -237,6 +239,7 @@ impl Reader<'_> {
         }
         let symbol = self.outline.open(kind, name, node.span());
         symbol.visibility = stated.unwrap_or(self.visibility);
+        symbol.overrides = Overrides::BySignature;
         symbol.role = if is_test { Role::Test } else { symbol.role.min(Role::Support) };
         symbol.implicit |= CALLED_UNSEEN.contains(&name) || has(node, "override");
         symbol

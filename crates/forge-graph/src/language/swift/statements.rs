@@ -21,7 +21,10 @@ impl Reader<'_> {
             | "consume_expression"
             | "unsafe_expression"
             | "macro_invocation" => drop(self.evaluate(node)),
-            "import_declaration" => self.import(node),
+            "import_declaration" => {
+                self.outline.heading(node.span());
+                self.import(node);
+            }
             "class_declaration" | "protocol_declaration" => self.type_declaration(node),
             "typealias_declaration" | "associatedtype_declaration" => self.alias(node),
             "function_declaration"

@@ -1,7 +1,7 @@
 //! Types as they are written.
 
 use super::{Reader, name_of};
-use crate::facts::{Meaning, Chain, Start};
+use crate::facts::{Chain, Meaning, Start};
 use crate::language::syntax::Node;
 
 impl Reader<'_> {

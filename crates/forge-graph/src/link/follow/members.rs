@@ -77,7 +77,12 @@ impl Walk<'_, '_> {
         found
     }
 
-    pub(super) fn member(&self, mut owner: Value, query: Query, see: &mut dyn FnMut(Sight)) -> Value {
+    pub(super) fn member(
+        &self,
+        mut owner: Value,
+        query: Query,
+        see: &mut dyn FnMut(Sight),
+    ) -> Value {
         let (linker, mut owner_type) = (self.linker, None);
         let miss = loop {
             owner = match self.pass(owner, query) {
@@ -153,8 +158,10 @@ impl Walk<'_, '_> {
     ) -> Option<Value> {
         let (linker, hierarchy) = (self.linker, &self.linker.hierarchy);
         let functions = self.family.has_receivers.then(|| linker.in_scope(query))?;
-        for owner in owner.iter().flat_map(|it| std::iter::once(it).chain(hierarchy.ancestors(*it))) {
-            let fitting = symbols_of(&functions).filter(|id| hierarchy.receiver(*id) == Some(*owner));
+        for owner in owner.iter().flat_map(|it| std::iter::once(it).chain(hierarchy.ancestors(*it)))
+        {
+            let fitting =
+                symbols_of(&functions).filter(|id| hierarchy.receiver(*id) == Some(*owner));
             let fitting: Entities = fitting.map(Entity::Symbol).collect();
             if !fitting.is_empty() {
                 return Some(Value::Known(fitting));

@@ -6,7 +6,7 @@ use oxc_span::{GetSpan, Span};
 
 use super::{Reader, agreed};
 use crate::Timing;
-use crate::facts::{Step, Chain, Meaning, Name, Start};
+use crate::facts::{Chain, Meaning, Name, Start, Step};
 
 impl Reader<'_> {
     /// Records all that an expression uses, and gives its value.

@@ -54,6 +54,7 @@ impl Reader<'_> {
     }
 
     fn import_declaration(&mut self, it: &ImportDeclaration) {
+        self.outline.heading(it.span.start as usize..it.span.end as usize);
         let mut module = self.module(&it.source.value, it.import_kind.is_type());
         if it.phase == Some(ImportPhase::Defer) {
             module.timing = Some(Timing::Deferred);
