@@ -156,6 +156,11 @@ pub(crate) trait Modules: Send + Sync {
         true
     }
 
+    /// Whether the compiler drops an import of this symbol, as it does one of a mere type.
+    fn is_erased(&self, _symbol: SymbolId) -> bool {
+        false
+    }
+
     /// What `declarer` calls a member that is a property to one of the two files, and a method to
     /// the other. It is tried when a type has no member `name`.
     fn accessor(&self, _user: FileId, _declarer: FileId, _name: &str) -> Option<Name> {

@@ -151,6 +151,10 @@ impl<'e, 'a> Edges<'e, 'a> {
             return;
         };
         let target = linker.target(file, index);
+        let is_erased =
+            |it: &Entity| matches!(it, Entity::Symbol(id) if family.modules.is_erased(*id));
+        let is_type_only = !target.entities.is_empty() && target.entities.iter().all(is_erased);
+        let timing = if is_type_only && timing == Timing::Load { Timing::TypeOnly } else { timing };
         let files = match target.module {
             Some(Entity::File(to)) => {
                 std::iter::once(to).chain(family.modules.alternatives(file, import, to)).collect()

@@ -1,1 +1,4 @@
-//! .
+//! TypeScript and JavaScript.
+
+mod modules;
+mod names;

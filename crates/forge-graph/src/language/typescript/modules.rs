@@ -13,8 +13,8 @@ use self::probe::{Probe, Variants};
 use self::workspace::Packages;
 use super::ITSELF;
 use crate::facts::Import;
-use crate::language::{Entity, FileId, Files, Modules, Scope, paths};
-use crate::{Fault, Timing};
+use crate::language::{Entity, FileId, Files, Modules, Scope, SymbolId, paths};
+use crate::{Fault, Kind, Timing};
 
 pub(super) const PNPM_WORKSPACE: &str = "pnpm-workspace.yaml";
 
@@ -161,6 +161,11 @@ impl Modules for Layout<'_> {
         let (name, subpath) = package::split(specifier);
         let package = self.packages.offered(name).filter(|_| !self.is_built_in(specifier))?;
         Probe { layout: self, from: "", config: None }.entry(package, subpath).map(Entity::File)
+    }
+
+    fn is_erased(&self, id: SymbolId) -> bool {
+        let kind = self.files[id.file].facts.symbols[id.index as usize].kind;
+        matches!(kind, Kind::Interface | Kind::Alias)
     }
 
     fn ambient(&self, scope: Scope, name: &str) -> Option<Entity> {
