@@ -85,7 +85,7 @@ impl Index {
 
     /// The same with every file parsed anew.
     pub fn rebuild(&self) -> Result<Build, Error> {
-        let listing = walk::list(&self.root, self.store.folder())?;
+        let listing = workers::run(|| walk::list(&self.root, self.store.folder()))??;
         self.build_from(
             Scan { hashes: vec![None; listing.files.len()], listing, has_news: true },
             None,

@@ -1,7 +1,7 @@
 //! The files of a stored graph: a line that names the format and the build, a checksum, and the value.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, Serializer};
@@ -42,12 +42,12 @@ impl Store {
 
     /// The value's bytes, with the checksum after them.
     pub(super) fn read(&self, part: Part) -> Option<Vec<u8>> {
-        let bytes = fs::read(self.path(part, "bin")).ok()?;
-        let (value, sum) = bytes.strip_prefix(HEADER.as_bytes())?.split_last_chunk()?;
-        (xxh3_64(value) == u64::from_le_bytes(*sum)).then_some(())?;
-        let mut bytes = bytes;
-        bytes.drain(..HEADER.len());
-        Some(bytes)
+        let mut file = File::open(self.path(part, "bin")).ok()?;
+        let (mut header, mut bytes) = ([0; HEADER.len()], Vec::new());
+        file.read_exact(&mut header).ok().filter(|()| header == HEADER.as_bytes())?;
+        file.read_to_end(&mut bytes).ok()?;
+        let (value, sum) = bytes.split_last_chunk()?;
+        (xxh3_64(value) == u64::from_le_bytes(*sum)).then_some(bytes)
     }
 
     /// Nothing is synced: what a power cut tears fails its checksum.

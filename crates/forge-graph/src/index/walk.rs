@@ -1,12 +1,15 @@
 //! Lists the files of a folder that git does not ignore.
 
+use std::ffi::OsStr;
 use std::fs::Metadata;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::snapshot::is_wanted;
@@ -46,6 +49,7 @@ pub(super) fn list(root: &Path, store: &Path) -> Result<Listing, Error> {
     root.read_dir().map_err(Error::reading(root))?;
     let began = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let (sender, receiver) = mpsc::channel();
+    let is_store = |entry: &DirEntry| entry.file_type().is_some_and(|it| it.is_dir()) && entry.path() == store;
     let mut walk = WalkBuilder::new(root);
     walk.standard_filters(false).git_ignore(true).git_exclude(true).require_git(false);
     walk.build_parallel().run(|| {
@@ -53,7 +57,7 @@ pub(super) fn list(root: &Path, store: &Path) -> Result<Listing, Error> {
         Box::new(move |entry| {
             let (found, state) = match entry {
                 Ok(entry) if entry.depth() == 0 => (None, WalkState::Continue),
-                Ok(entry) if entry.file_name() == ".git" || entry.path() == store => {
+                Ok(entry) if entry.file_name() == ".git" || is_store(&entry) => {
                     (None, WalkState::Skip)
                 }
                 Ok(entry) => match judge(root, &entry) {
@@ -74,7 +78,7 @@ pub(super) fn list(root: &Path, store: &Path) -> Result<Listing, Error> {
             Found::Skipped(problem) => listing.skipped.push(problem),
         }
     }
-    listing.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    listing.files.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
     listing.skipped.sort_unstable();
     Ok(listing)
 }
@@ -89,7 +93,10 @@ impl Listing {
 }
 
 fn judge(root: &Path, entry: &DirEntry) -> Option<Found> {
-    let (kind, relative) = (entry.file_type()?, entry.path().strip_prefix(root).ok()?);
+    let kind = entry.file_type()?;
+    // By bytes, because to compare components takes a tenth of the whole walk.
+    let below = entry.path().as_os_str().as_bytes().strip_prefix(root.as_os_str().as_bytes())?;
+    let relative = OsStr::from_bytes(below.strip_prefix(b"/").unwrap_or(below));
     let skip = |fault| {
         Some(Found::Skipped(Problem { path: relative.to_string_lossy().into_owned(), fault }))
     };

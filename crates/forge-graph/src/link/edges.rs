@@ -96,7 +96,10 @@ impl<'e, 'a> Edges<'e, 'a> {
         let (linker, symbol) = (self.linker, self.linker.symbol(id));
         self.add(linker.around(id), id, EdgeKind::Contains, Basis::Resolved, 0);
         let Some(owner) = linker.owner(id) else { return };
-        self.add(owner.inside(), id, EdgeKind::Contains, Basis::Resolved, 0);
+        // What a test adds to a type is in its file, and no part of the type.
+        if !linker.is_added_by_test(id, owner) {
+            self.add(owner.inside(), id, EdgeKind::Contains, Basis::Resolved, 0);
+        }
         let overridden = linker.overridden(id);
         if symbol.implicit && overridden.is_empty() {
             self.add(owner.inside(), id, EdgeKind::References, Basis::Resolved, 0);

@@ -17,6 +17,13 @@ impl Linker<'_> {
         Some(self.hierarchy.extended(parent))
     }
 
+    /// Whether a member of a production type is declared by a test in another file.
+    pub(super) fn is_added_by_test(&self, member: SymbolId, owner: SymbolId) -> bool {
+        member.file != owner.file
+            && self.is_test_only(member.inside())
+            && !self.is_test_only(owner.inside())
+    }
+
     /// The nearest members of the same name above each supertype of its owner.
     pub(super) fn overridden(&self, id: SymbolId) -> Vec<SymbolId> {
         let (symbol, mut found, mut nearest) = (self.symbol(id), Vec::new(), Vec::new());

@@ -106,15 +106,17 @@ impl Graph {
         for (node, distance, basis) in
             all.filter(|(node, ..)| node.is_test() || node.file().is_test())
         {
-            let entry = nearest.entry(node.file().id()).or_insert((distance, basis));
+            let entry = nearest.entry(node.file().index).or_insert((distance, basis));
             *entry = (distance, basis).min(*entry);
         }
         let test =
-            |(path, (distance, basis)): (&str, _)| Test { path: path.into(), distance, basis };
+            |(file, (distance, basis))| Test { path: self.at(file).id().into(), distance, basis };
         let mut tests: Vec<Test> = nearest.into_iter().map(test).collect();
         tests.sort_by_key(|test| test.distance);
+        let mut dependents = Vec::with_capacity(spread.levels.iter().map(Vec::len).sum());
+        dependents.extend(steps.map(|(distance, step)| Dependent::new(step, distance)));
         Impact {
-            dependents: steps.map(|(distance, step)| Dependent::new(step, distance)).collect(),
+            dependents,
             tests,
             truncated: spread.is_cut,
             refuted: spread.refuted.iter().map(|node| node.id().to_owned()).collect(),

@@ -1,6 +1,6 @@
 //! `forge graph impact`.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use forge_core::text::{count, list};
 use forge_graph::{Confirmer, Dependent, Impact, ImpactOptions};
@@ -108,7 +108,8 @@ fn render(impact: &Impact, mut text: Listing) -> String {
 }
 
 fn tally(dependents: &[Dependent]) -> String {
-    let files: BTreeSet<_> = dependents.iter().map(|it| &it.place.path).collect();
+    let runs = dependents.chunk_by(|a, b| a.place.path == b.place.path);
+    let files: HashSet<_> = runs.map(|run| &run[0].place.path).collect();
     format!("{} in {}", count(dependents.len(), "dependent"), count(files.len(), "file"))
 }
 
