@@ -19,6 +19,10 @@ use crate::commands::Context;
 use crate::console::{Console, Format};
 use crate::exit::{Exit, Failed, Result};
 
+/// A query of the code graph spends a third of its time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let console = Console { format: format(&cli) };
