@@ -1,5 +1,6 @@
 //! The graph itself: nodes, edges and what could not be read.
 
+mod list;
 mod node;
 mod notes;
 mod validate;
@@ -37,8 +38,10 @@ pub(crate) struct Data {
     /// The ids of all nodes, end to end.
     pub text: String,
     /// Each file, in the order of the paths, followed by its symbols. Modules come last.
+    #[serde(deserialize_with = "list::read")]
     pub nodes: Vec<NodeRecord>,
     /// Sorted, with at most one of a kind between two nodes.
+    #[serde(deserialize_with = "list::read")]
     pub edges: Vec<EdgeRecord>,
     pub problems: Vec<Problem>,
     pub unresolved: Vec<Unresolved>,

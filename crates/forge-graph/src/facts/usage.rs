@@ -31,8 +31,8 @@ pub(crate) enum Arity {
     Uncallable,
     /// The least and the most arguments.
     Between(u8, u8),
-    /// Its `signature` is its parameters' `Labels`.
-    Labelled,
+    /// The least arguments. Its `signature` is its parameters' `Labels`.
+    Labelled(u8),
 }
 
 /// What a name must stand for, where a type and a value may share one.
@@ -84,8 +84,8 @@ impl Symbol {
             (Arity::Between(least, most), Usage::Called(Arguments::Counted(count))) => {
                 (least..=most).contains(&count)
             }
-            (Arity::Labelled, Usage::Called(Arguments::Labelled(labels))) => {
-                labels.are_among(self.signature)
+            (Arity::Labelled(least), Usage::Called(Arguments::Labelled(labels))) => {
+                labels.are_among(self.signature) && labels.0 >> Labels::BITS >= least.min(14).into()
             }
             _ => true,
         }

@@ -28,6 +28,8 @@ pub enum Fault {
         /// Of the first error.
         line: u32,
     },
+    /// It is JavaScript with Flow's types. What could be read as TypeScript is in the graph.
+    Flow,
     /// It is over [`SIZE_LIMIT`].
     TooLarge,
     /// It is nested more deeply than any program that a person wrote.
@@ -107,6 +109,7 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Syntax { line } => write!(f, "does not parse at line {line}"),
+            Self::Flow => f.write_str("is written in Flow, which is read only in part"),
             Self::TooLarge => write!(f, "is over {} MiB", SIZE_LIMIT >> 20),
             Self::TooDeep => f.write_str("is nested too deeply"),
             Self::TooHard => f.write_str("is more than the parser can make sense of"),

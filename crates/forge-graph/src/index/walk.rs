@@ -49,7 +49,8 @@ pub(super) fn list(root: &Path, store: &Path) -> Result<Listing, Error> {
     root.read_dir().map_err(Error::reading(root))?;
     let began = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let (sender, receiver) = mpsc::channel();
-    let is_store = |entry: &DirEntry| entry.file_type().is_some_and(|it| it.is_dir()) && entry.path() == store;
+    let is_store =
+        |entry: &DirEntry| entry.file_type().is_some_and(|it| it.is_dir()) && entry.path() == store;
     let mut walk = WalkBuilder::new(root);
     walk.standard_filters(false).git_ignore(true).git_exclude(true).require_git(false);
     walk.build_parallel().run(|| {

@@ -97,7 +97,10 @@ impl<'e, 'a> Edges<'e, 'a> {
         self.add(linker.around(id), id, EdgeKind::Contains, Basis::Resolved, 0);
         let Some(owner) = linker.owner(id) else { return };
         // What a test adds to a type is in its file, and no part of the type.
-        if !linker.is_added_by_test(id, owner) {
+        if id.file == owner.file
+            || linker.is_test_only(owner.inside())
+            || !linker.is_test_only(id.inside())
+        {
             self.add(owner.inside(), id, EdgeKind::Contains, Basis::Resolved, 0);
         }
         let overridden = linker.overridden(id);

@@ -146,7 +146,7 @@ impl<'w, 'a> Walk<'w, 'a> {
                 Step::Close => break,
             };
             if let (Some(_), Value::Known(entities)) = (step.name(), &mut value) {
-                if self.overloads(entities).count() > 1 {
+                if self.is_in_doubt(entities) {
                     symbols_of(entities).for_each(|id| see(Sight::Candidate(id)));
                 } else {
                     see(Sight::Resolved(entities));

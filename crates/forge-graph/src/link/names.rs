@@ -144,7 +144,9 @@ impl Linker<'_> {
 
     fn members_named(&self, family: &Family, owner: SymbolId, query: Query) -> Entities {
         let is_usable = |entity: &Entity| match *entity {
-            Entity::Symbol(id) if family.rules.open_types || self.is_added_by_test(id, owner) => self.may_use(query.user, id),
+            Entity::Symbol(id) if family.rules.open_types || self.is_test_only(id.inside()) => {
+                self.may_use(query.user, id)
+            }
             Entity::Symbol(id) => self.is_visible(family, id, query.user.file),
             _ => true,
         };

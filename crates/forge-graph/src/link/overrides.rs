@@ -17,13 +17,6 @@ impl Linker<'_> {
         Some(self.hierarchy.extended(parent))
     }
 
-    /// Whether a member of a production type is declared by a test in another file.
-    pub(super) fn is_added_by_test(&self, member: SymbolId, owner: SymbolId) -> bool {
-        member.file != owner.file
-            && self.is_test_only(member.inside())
-            && !self.is_test_only(owner.inside())
-    }
-
     /// The nearest members of the same name above each supertype of its owner.
     pub(super) fn overridden(&self, id: SymbolId) -> Vec<SymbolId> {
         let (symbol, mut found, mut nearest) = (self.symbol(id), Vec::new(), Vec::new());
@@ -34,12 +27,17 @@ impl Linker<'_> {
             _ => Usage::Any,
         };
         let query = Query { usage, ..Query::new(&symbol.name, id.inside()) };
+        let is_structural = self.family(id.file).is_some_and(|it| it.rules.structural);
         for &supertype in self.hierarchy.supertypes(owner) {
             if self.symbol(supertype).kind == Kind::Trait && !self.is_written_for(id, supertype) {
                 continue;
             }
             let (mut alike, mut others) = (Vec::new(), Vec::new());
             for &above in std::iter::once(&supertype).chain(self.hierarchy.ancestors(supertype)) {
+                // A call on an embedded struct never comes to the type around it.
+                if is_structural && self.symbol(above).kind != Kind::Interface {
+                    continue;
+                }
                 for member in symbols_of(&self.own_members(above, query)) {
                     let other = self.symbol(member);
                     if member != id && is_member(other.kind) {

@@ -444,3 +444,24 @@ fn what_does_not_parse_is_named_and_still_read() {
     );
     assert!(graph.node("a.go#good").is_some());
 }
+
+#[test]
+fn what_hides_an_embedded_member_implements_only_an_interface_s_method_of_its_signature() {
+    let graph = graph(
+        r#"
+        --- a.go
+        package a
+        type Base struct{}
+        func (Base) Run() {}
+        type Page interface { Name() string; Size() int; Len() int }
+        type Outer struct { Base; Page; Name string }
+        func (Outer) Run() {}
+        func (Outer) Size(unit string) int { return 0 }
+        func (Outer) Len() int { return 0 }
+    "#,
+    );
+    for hiding in ["Run", "Name", "Size"] {
+        assert_eq!(implements(&graph, &format!("a.go#Outer.{hiding}")), [""; 0]);
+    }
+    assert_eq!(implements(&graph, "a.go#Outer.Len"), ["a.go#Page.Len"]);
+}

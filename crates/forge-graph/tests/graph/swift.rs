@@ -370,3 +370,18 @@ fn syntax_that_the_grammar_lacks_costs_a_type_nothing() {
     );
     assert_eq!(references(&graph, "a.swift#Box.take"), ["a.swift#Box", "a.swift#Box.last"]);
 }
+
+#[test]
+fn a_call_needs_every_required_argument_and_an_operator_may_be_the_language_s_own() {
+    let graph = graph(
+        r#"
+        --- a.swift
+        func emit(event: String, payload: Int) {}
+        func emit(event: String, retries: Int = 0) {}
+        struct Tag {}
+        func != (a: Tag, b: Tag) -> Bool { false }
+        func send(count: Int) { if count != 0 { emit(event: "a") } }
+    "#,
+    );
+    assert_eq!(references(&graph, "a.swift#send"), ["a.swift#emit~2", "a.swift#!=?"]);
+}

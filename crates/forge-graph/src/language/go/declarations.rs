@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Reader;
 use super::types::{embedded, head, signature};
 use crate::Kind;
-use crate::facts::{Binds, Chain, Import, Role, Symbol, Visibility};
+use crate::facts::{Binds, Chain, Import, Overrides, Role, Symbol, Visibility};
 use crate::language::syntax::Node;
 
 impl<'t> Reader<'_, 't> {
@@ -213,6 +213,8 @@ impl<'t> Reader<'_, 't> {
 
     fn open(&mut self, kind: Kind, name: &str, span: Range<usize>) -> &mut Symbol {
         let symbol = self.outline.open(kind, name, span);
+        symbol.overrides =
+            if kind == Kind::Method { Overrides::BySignature } else { Overrides::Nothing };
         symbol.role = symbol.role.min(Role::Support);
         if !name.starts_with(char::is_uppercase) {
             symbol.visibility = Visibility::Package;

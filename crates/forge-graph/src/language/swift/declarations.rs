@@ -120,10 +120,12 @@ impl Reader<'_> {
             ),
         };
         let parameters = node.children().filter(|it| it.kind() == "parameter");
+        let required = parameters.clone().filter(|it| it.child("...").is_none()).count();
+        let required = required.saturating_sub(node.fields("default_value").count());
         let labels = parameters.map(|it| it.child("simple_identifier").map_or("", name_of));
         let is_test = self.is_test(node, owner.unwrap_or(Kind::File));
         let symbol = self.open(kind, name, node, is_test);
-        symbol.arity = Arity::Labelled;
+        symbol.arity = Arity::Labelled(required.try_into().unwrap_or(u8::MAX));
         symbol.signature = Labels::of(labels.map(|it| if it == "_" { "" } else { it })).0;
         // An operator.
         symbol.implicit |= !name.contains(char::is_alphanumeric);

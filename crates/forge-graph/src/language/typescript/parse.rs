@@ -10,6 +10,7 @@ use oxc_span::SourceType;
 use super::reader::Reader;
 use super::tokens::{Token, Tokens};
 use super::{is_declaration, is_javascript};
+use crate::Fault;
 use crate::facts::Outline;
 use crate::language::paths;
 
@@ -17,6 +18,9 @@ pub(super) fn read(path: &str, text: &str, outline: &mut Outline) {
     let (allocator, dialect) = (Allocator::default(), dialect(path));
     let parsed = parse(&allocator, text, dialect);
     if let Some(error) = parsed.diagnostics.errors().next() {
+        if error.message.starts_with("Flow ") {
+            outline.fail(Fault::Flow);
+        }
         outline.syntax_error(error.labels.first().map_or(0, |label| label.offset() as usize));
     }
     if !parsed.panicked {

@@ -28,16 +28,24 @@ impl Walk<'_, '_> {
             self.keep(&mut entities, |it| it.kind != other);
         }
         // A function with just the call's labels comes before one that has more.
+        let is_labelled = |symbol: &Symbol| matches!(symbol.arity, Arity::Labelled(_));
         if let Usage::Called(Arguments::Labelled(labels)) = query.usage
-            && self.any(&entities, |it| it.arity == Arity::Labelled && it.signature == labels.0)
+            && self.any(&entities, |it| is_labelled(it) && it.signature == labels.0)
         {
-            self.keep(&mut entities, |it| it.arity != Arity::Labelled || it.signature == labels.0);
+            self.keep(&mut entities, |it| !is_labelled(it) || it.signature == labels.0);
         }
         match entities[..] {
             [] => None,
             [Entity::External] => Some(Value::Foreign),
             _ => Some(Value::Known(entities)),
         }
+    }
+
+    /// Whether only the types of the arguments could say if a symbol is meant. An operator has the
+    /// language's own overloads beside it.
+    pub(super) fn is_in_doubt(&self, entities: &[Entity]) -> bool {
+        let is_operator = |it: &Symbol| !it.name.contains(char::is_alphanumeric);
+        self.overloads(entities).enumerate().any(|(nth, it)| nth > 0 || is_operator(it))
     }
 
     /// The functions among them that only their parameters tell apart.

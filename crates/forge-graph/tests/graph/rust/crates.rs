@@ -178,3 +178,29 @@ fn byte_order_marks_and_carriage_returns_are_read() {
     assert_eq!(graph.problems(), []);
     assert_eq!(references(&graph, "src/main.rs#main"), ["src/lib.rs#open"]);
 }
+
+#[test]
+fn what_a_test_adds_to_a_type_is_no_part_of_it() {
+    let graph = graph(
+        r#"
+        --- Cargo.toml
+        [package]
+        name = "shop"
+        edition = "2021"
+        --- src/lib.rs
+        pub struct Cart;
+        #[test]
+        fn inner() { Cart.probe(); }
+        --- tests/a.rs
+        trait Probe { fn probe(&self); }
+        impl Probe for shop::Cart { fn probe(&self) {} }
+        #[test]
+        fn outer() { shop::Cart.probe(); }
+    "#,
+    );
+    let crossing = |edge: &forge_graph::Edge| {
+        edge.from().path() == Some("src/lib.rs") && edge.to().path() == Some("tests/a.rs")
+    };
+    assert_eq!(format!("{:?}", graph.edges().find(crossing)), "None");
+    assert!(references(&graph, "tests/a.rs#outer").contains(&"tests/a.rs#Cart.probe".into()));
+}

@@ -283,3 +283,21 @@ fn a_file_that_nests_without_end_is_named_and_does_not_end_the_build() {
         assert!(matches!(graph.problems(), [it] if it.fault == Fault::TooDeep), "{opening}");
     }
 }
+
+#[test]
+fn a_flow_file_is_named_as_one_and_keeps_its_imports() {
+    let graph = snapshot(
+        r#"
+        --- a.js
+        // @flow
+        import typeof B from "./b";
+        export function f(b: ?B): {| +ok: boolean |} {}
+        --- b.js
+        export default class B {}
+    "#,
+    )
+    .graph()
+    .unwrap();
+    assert!(matches!(graph.problems(), [it] if it.fault == Fault::Flow));
+    assert_eq!(references(&graph, "a.js#f"), ["b.js#B"]);
+}
