@@ -29,7 +29,7 @@ impl Linker<'_> {
         let query = Query { usage, ..Query::new(&symbol.name, id.inside()) };
         let is_structural = self.family(id.file).is_some_and(|it| it.rules.structural);
         for &supertype in self.hierarchy.supertypes(owner) {
-            if self.symbol(supertype).kind == Kind::Trait && !self.is_written_for(id, supertype) {
+            if self.symbol(supertype).kind == Kind::Trait && self.trait_of(id) != Some(supertype) {
                 continue;
             }
             let (mut alike, mut others) = (Vec::new(), Vec::new());

@@ -46,8 +46,8 @@ impl<'a> Linker<'a> {
         all.filter(|(owner, _)| is_in_scope(*owner)).map(|(_, method)| *method).collect()
     }
 
-    /// Whether a member is in a block that implements this trait.
-    pub(super) fn is_written_for(&self, member: SymbolId, named: SymbolId) -> bool {
-        self.around(member).id().and_then(|block| self.hierarchy.traits.get(&block)) == Some(&named)
+    /// The trait that a member's block implements.
+    pub(super) fn trait_of(&self, member: SymbolId) -> Option<SymbolId> {
+        self.hierarchy.traits.get(&self.around(member).id()?).copied()
     }
 }

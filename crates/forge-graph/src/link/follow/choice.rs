@@ -27,6 +27,12 @@ impl Walk<'_, '_> {
         if self.any(&entities, |it| it.kind == wanted) {
             self.keep(&mut entities, |it| it.kind != other);
         }
+        // A type's own method comes before the one that it has for a trait.
+        let is_for_trait =
+            |it: &Entity| matches!(it, Entity::Symbol(id) if self.linker.trait_of(*id).is_some());
+        if entities.len() > 1 && !entities.iter().all(is_for_trait) {
+            entities.retain(|it| !is_for_trait(it));
+        }
         // A function with just the call's labels comes before one that has more.
         let is_labelled = |symbol: &Symbol| matches!(symbol.arity, Arity::Labelled(_));
         if let Usage::Called(Arguments::Labelled(labels)) = query.usage

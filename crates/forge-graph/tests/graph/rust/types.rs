@@ -164,3 +164,18 @@ fn a_match_by_name_stays_within_what_the_crate_can_see() {
     );
     assert_eq!(used(&graph, "a/src/lib.rs#f"), ["B.open?"]);
 }
+
+#[test]
+fn a_type_s_own_method_comes_before_a_trait_s() {
+    let graph = graph(
+        r#"
+        --- lib.rs
+        struct Cart;
+        trait Priced { fn total(&self); }
+        impl Priced for Cart { fn total(&self) {} }
+        impl Cart { fn total(&self) {} }
+        fn run(cart: Cart) { cart.total(); }
+    "#,
+    );
+    assert_eq!(used(&graph, "lib.rs#run"), ["Cart", "Cart.total~2"]);
+}
