@@ -1,4 +1,28 @@
 //! A deterministic graph of a repository's files and symbols, and what a change touches.
+//!
+//! Each file is read by itself into facts, and all facts are then linked. An [`Index`] does that for
+//! a folder, and stores the facts so that only changed files are parsed again. A [`Snapshot`] does
+//! it for files in memory. Both give a [`Graph`], whose methods are the queries. Each language is a
+//! cargo feature.
+//!
+//! ```
+//! # #[cfg(feature = "python")] {
+//! use forge_core::FileChange;
+//! use forge_graph::{ImpactOptions, Snapshot};
+//!
+//! let file = |path: &str, text: &str| FileChange::new(path, None, Some(text.into()));
+//! let mut snapshot = Snapshot::default();
+//! snapshot.apply(&[
+//!     file("tax.py", "def rate(): return 0.2"),
+//!     file("test_tax.py", "import tax\ndef test_rate(): assert tax.rate()"),
+//! ])?;
+//! let graph = snapshot.graph()?;
+//! let impact = graph.impact(&graph.select("rate")?, ImpactOptions::default());
+//! assert_eq!(impact.dependents[0].place.id, "test_tax.py#test_rate");
+//! assert_eq!(impact.tests[0].path, "test_tax.py");
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![cfg_attr(
     not(all(
