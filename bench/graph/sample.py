@@ -1,6 +1,6 @@
 """Prints a seeded sample of a folder's edges, with the lines that one needs to judge each.
 
-    python3 bench/graph/sample.py FOLDER EXTENSION [--seed 1] [--forge PATH]
+python3 bench/graph/sample.py FOLDER EXTENSION [--seed 1] [--forge PATH]
 """
 
 import argparse
