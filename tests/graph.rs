@@ -256,3 +256,17 @@ fn a_setting_turns_the_graph_off() {
     );
     assert!(!s.exists(".git/forge/graph"));
 }
+
+#[test]
+fn a_nested_worktree_and_a_tracked_file_that_is_ignored_are_left_out_and_named() {
+    let s = Scratch::new();
+    s.write("a.py", "def only(): pass\n").write("forced.py", "").commit();
+    s.write(".gitignore", "forced.py\n").sh("git worktree add -q inner");
+    s.forge("graph build").exits(0).says(&[
+        "inner is another worktree",
+        "1 tracked file",
+        "forced.py",
+    ]);
+    s.forge("graph impact only").exits(0);
+    s.forge("graph impact a.py:9").exits(3);
+}

@@ -9,6 +9,11 @@ fn main() -> io::Result<()> {
     env::var_os("CARGO_CFG_FEATURE").hash(&mut hasher);
     hash_folder(Path::new("src"), &mut hasher)?;
     println!("cargo::rerun-if-changed=src");
+    // The parsers' versions, as this workspace has them.
+    if let Ok(versions) = fs::read("../../Cargo.lock") {
+        versions.hash(&mut hasher);
+        println!("cargo::rerun-if-changed=../../Cargo.lock");
+    }
     println!("cargo::rustc-env=FORGE_GRAPH_BUILD={:016x}", hasher.finish());
     Ok(())
 }
@@ -20,7 +25,7 @@ fn hash_folder(folder: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
     for path in paths {
         if path.is_dir() {
             hash_folder(&path, hasher)?;
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
+        } else {
             fs::read(path)?.hash(hasher);
         }
     }

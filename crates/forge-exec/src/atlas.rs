@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use forge_core::text::list;
 use forge_core::{Extent, FileChange, ObjectId, Plan, Reach};
 use forge_git::Repo;
 use forge_graph::{Graph, Impact, ImpactOptions, Snapshot};
@@ -99,7 +100,7 @@ impl Atlas {
 
 fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T, String> {
     let done = catch_unwind(AssertUnwindSafe(work)).map_err(|_| "a defect in Forge".to_owned())?;
-    done.map_err(|error| error.diagnostics().into_iter().map(|fault| fault.message).collect())
+    done.map_err(|error| list(error.diagnostics().into_iter().map(|fault| fault.message)))
 }
 
 fn extent(impact: &Impact, change: &[FileChange]) -> Extent {

@@ -161,6 +161,13 @@ impl Repo {
         self.git().args(["ls-files", "-z", "--others", "--exclude-standard"]).paths()
     }
 
+    /// The files that git tracks though a `.gitignore` matches them.
+    pub fn tracked_but_ignored(&self) -> Result<Vec<PathBuf>> {
+        let args =
+            ["ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore"];
+        self.git().args(args).paths()
+    }
+
     /// The commit that is checked out, or `None` before the first.
     pub fn head(&self) -> Result<Option<ObjectId>> {
         self.resolve("HEAD")

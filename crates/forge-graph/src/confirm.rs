@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use forge_core::text::count;
 use forge_core::{Diagnostic, FileChange, as_text};
 
-use self::server::{Position, Program, Server};
+use self::server::{MISSING, Position, Program, Server};
 use crate::{Edge, EdgeKind, Node};
 
 /// The nearest are asked first.
@@ -41,6 +41,7 @@ enum Reason {
     NoServer,
     Failed(Program),
     TooMany,
+    Undecided,
 }
 
 impl Confirmer {
@@ -73,9 +74,20 @@ impl Confirmer {
                 )),
                 Reason::Failed(program) => {
                     let failure = self.failures.get(program).map_or("failed", String::as_str);
+                    let hint = match failure {
+                        MISSING => {
+                            format!("`npm install --global {}` installs it", program.packages())
+                        }
+                        _ => {
+                            format!("see whether `{} --stdio` works in this folder", program.name())
+                        }
+                    };
                     Diagnostic::warning(format!("{subject}: {} {failure}", program.name()))
-                        .hint(format!("`npm install --global {}` installs it", program.packages()))
+                        .hint(hint)
                 }
+                Reason::Undecided => Diagnostic::warning(format!(
+                    "{subject}: the server cannot tell the type either"
+                )),
                 Reason::TooMany => Diagnostic::warning(format!(
                     "{subject}: the servers were asked about {MOST_QUESTIONS} nearer places"
                 ))
@@ -105,8 +117,8 @@ impl Confirmer {
             (with_overrides(edge.to()), uses(&text, edge.from(), edge.to().name()));
         let mut verdict = if positions.is_empty() { Verdict::Unknown } else { Verdict::Wrong };
         for position in positions {
-            self.questions += 1;
             let found = self.definitions(program, path, &text, position)?;
+            self.questions += 1;
             let is_meant = |(file, line): &(PathBuf, u32)| {
                 meant
                     .iter()
@@ -119,7 +131,7 @@ impl Confirmer {
                 verdict = Verdict::Unknown;
             }
         }
-        Ok(verdict)
+        if matches!(verdict, Verdict::Unknown) { Err(Reason::Undecided) } else { Ok(verdict) }
     }
 
     fn definitions(

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 pub enum Error {
     /// The repository cannot be read.
     #[error("cannot read {}: {source}", path.display())]
+    #[non_exhaustive]
     Read {
         /// The file or folder.
         path: PathBuf,
@@ -18,6 +19,7 @@ pub enum Error {
     },
     /// The store cannot be written.
     #[error("cannot write {}: {source}", path.display())]
+    #[non_exhaustive]
     Write {
         /// The file or folder.
         path: PathBuf,

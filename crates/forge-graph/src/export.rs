@@ -9,9 +9,13 @@ use serde::Serialize;
 
 use crate::{Basis, Edge, EdgeKind, Graph, Kind, Node};
 
-/// Some nodes of a graph and the edges between them. It serializes as `{nodes, edges}`.
+const VERSION: u32 = 1;
+
+/// Some nodes of a graph and the edges between them. It serializes as
+/// `{schema_version, nodes, edges}`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Export<'g> {
+    schema_version: u32,
     nodes: Vec<Node<'g>>,
     edges: Vec<Edge<'g>>,
 }
@@ -22,6 +26,7 @@ impl Graph {
         let wanted: Vec<bool> = self.nodes().map(is_wanted).collect();
         let has = |node: Node| wanted[node.index as usize];
         Export {
+            schema_version: VERSION,
             nodes: self.nodes().filter(|node| has(*node)).collect(),
             edges: self.edges().filter(|edge| has(edge.from()) && has(edge.to())).collect(),
         }

@@ -58,7 +58,7 @@ pub(crate) struct Symbol {
     pub role: Role,
     pub visibility: Visibility,
     /// The language calls it without naming it, as it does a constructor or an operator. Whatever
-    /// uses its type then depends on it.
+    /// uses its type or, at the top of a file, loads that file then depends on it.
     pub implicit: bool,
     /// A variable's type or value, a function's result, the type that an alias or an extension
     /// stands for, or the one that a type is defined as.

@@ -43,6 +43,9 @@ pub(crate) struct Data {
     /// Sorted, with at most one of a kind between two nodes.
     #[serde(deserialize_with = "list::read")]
     pub edges: Vec<EdgeRecord>,
+    /// What a change spreads along, though no code says so: a test's `conftest.py`, or the exports
+    /// of a module that is passed around whole. By target.
+    pub implied: Vec<EdgeRecord>,
     pub problems: Vec<Problem>,
     pub unresolved: Vec<Unresolved>,
     /// How many files there are of each language.
@@ -122,7 +125,7 @@ impl Graph {
         self.data.edges.iter().map(|record| Edge { graph: self, record })
     }
 
-    /// The node with exactly this id.
+    /// The node with exactly this id. It looks through all nodes.
     pub fn node(&self, id: &str) -> Option<Node<'_>> {
         self.nodes().find(|node| node.id() == id)
     }

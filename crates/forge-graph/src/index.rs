@@ -72,7 +72,11 @@ impl Index {
 
     /// The graph of the files as they are now. Only those that have changed are parsed.
     pub fn build(&self) -> Result<Build, Error> {
-        let (scan, stored) = workers::run(|| rayon::join(|| self.scan(), || self.store.graph()))?;
+        workers::run(|| self.refresh())?
+    }
+
+    fn refresh(&self) -> Result<Build, Error> {
+        let (scan, stored) = rayon::join(|| self.scan(), || self.store.graph());
         let scan = scan?;
         match stored.filter(|graph| graph.data.digest == scan.digest()) {
             Some(graph) => {
@@ -85,11 +89,11 @@ impl Index {
 
     /// The same with every file parsed anew.
     pub fn rebuild(&self) -> Result<Build, Error> {
-        let listing = workers::run(|| walk::list(&self.root, self.store.folder()))??;
-        self.build_from(
-            Scan { hashes: vec![None; listing.files.len()], listing, has_news: true },
-            None,
-        )
+        workers::run(|| {
+            let listing = walk::list(&self.root, self.store.folder())?;
+            let hashes = vec![None; listing.files.len()];
+            self.build_from(Scan { hashes, listing, has_news: true }, None)
+        })?
     }
 
     /// The files as they are now, to apply changes to. What had to be parsed is stored if it can be.
@@ -103,18 +107,12 @@ impl Index {
     }
 
     fn build_from(&self, mut scan: Scan, stored: Option<Vec<u8>>) -> Result<Build, Error> {
-        let (snapshot, parsed) = workers::run(|| self.read(&mut scan, stored))?;
+        let (snapshot, parsed) = self.read(&mut scan, stored);
         let graph = snapshot.graph()?;
-        let (readings, rest) = workers::run(|| {
-            rayon::join(
-                || self.save_readings(&snapshot, parsed),
-                || {
-                    self.store
-                        .write(Part::Graph, &graph.data)
-                        .and_then(|()| self.save_stamps(&scan))
-                },
-            )
-        })?;
+        let (readings, rest) = rayon::join(
+            || self.save_readings(&snapshot, parsed),
+            || self.store.write(Part::Graph, &graph.data).and_then(|()| self.save_stamps(&scan)),
+        );
         Ok(Build { graph, parsed, was_fresh: false, unsaved: rest.and(readings).err() })
     }
 
@@ -202,7 +200,7 @@ impl Index {
             Some((
                 &*file.path,
                 file.stamp.filter(|stamp| scan.listing.has_settled(*stamp))?,
-                (*hash)?,
+                hash.filter(|hash| *hash != Reading::UNREADABLE)?,
             ))
         });
         self.store.write(Part::Stamps, &stamps.collect::<Stamps>())

@@ -93,6 +93,8 @@ pub(crate) struct Rules {
     pub structural: bool,
     /// Any module may add members to any type, even a foreign one, for those who import it.
     pub open_types: bool,
+    /// The code at the top of a file runs when the file is loaded.
+    pub runs_at_load: bool,
     /// The members of the standard library's types, with spaces between them. They are never
     /// matched by name.
     pub common_members: &'static str,
@@ -178,6 +180,11 @@ pub(crate) trait Modules: Send + Sync {
     /// what is private to a file has its private imports too.
     fn may_use(&self, _user: FileId, _declarer: FileId, visibility: Visibility) -> bool {
         visibility != Visibility::File
+    }
+
+    /// The files that are loaded before this one, though it does not import them.
+    fn loaded_before(&self, _file: FileId) -> Vec<FileId> {
+        Vec::new()
     }
 
     /// A file's role, where other files decide it.

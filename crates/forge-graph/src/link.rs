@@ -27,6 +27,9 @@ use self::traits::Lent;
 use crate::facts::{Role, Symbol, Usage};
 use crate::language::{Entity, FileId, Files, LANGUAGES, Modules, Rules, Scope, SymbolId};
 
+/// Of one name. Generated code can have thousands, and each use would get an edge to them all.
+const MOST_MEANINGS: usize = 256;
+
 /// A name may stand for several things: overloads, or a type and a value.
 pub(crate) type Entities = SmallVec<[Entity; 2]>;
 
@@ -118,6 +121,14 @@ impl<'a> Linker<'a> {
         (0..).map(move |index| SymbolId { file, index }).zip(&self.files[file].facts.symbols)
     }
 
+    /// The symbols that one holds directly.
+    fn members_of(&self, id: SymbolId) -> impl Iterator<Item = (SymbolId, &'a Symbol)> + use<'a> {
+        let later = self.files[id.file].facts.symbols[id.index as usize + 1..].iter();
+        let later = (id.index + 1..).map(move |index| SymbolId { index, ..id }).zip(later);
+        let inside = later.take_while(move |(_, it)| it.parent >= Some(id.index));
+        inside.filter(move |(_, it)| it.parent == Some(id.index))
+    }
+
     /// The scope in which a symbol is declared.
     fn around(&self, id: SymbolId) -> Scope {
         Scope { file: id.file, symbol: self.symbol(id).parent }
@@ -179,10 +190,10 @@ fn symbols_of(entities: &[Entity]) -> impl Iterator<Item = SymbolId> + '_ {
     })
 }
 
-/// Adds those that are new, up to a number that no real overload reaches.
+/// Adds those that are new.
 fn include(entities: &mut Entities, more: impl IntoIterator<Item = Entity>) {
     for entity in more {
-        if entities.len() < 32 && !entities.contains(&entity) {
+        if entities.len() < MOST_MEANINGS && !entities.contains(&entity) {
             entities.push(entity);
         }
     }

@@ -102,5 +102,5 @@ fn is_structural(edge: Edge) -> bool {
         && edge.basis() == Basis::Resolved
         && !edge.from().is_test_only()
         && edge.to().kind() != Kind::Module
-        && edge.timing().is_none_or(|timing| timing < Timing::Declaration)
+        && edge.timing().is_none_or(Timing::runs)
 }

@@ -1,6 +1,7 @@
 //! A repository's files as they were read, in memory.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -64,7 +65,7 @@ impl Snapshot {
         let read = |(file, content): (&FileChange, Option<&[u8]>)| {
             let path: Arc<str> = file.path.to_str()?.into();
             let is_at = |skipped: &Problem| file.path.starts_with(&skipped.path);
-            if self.skipped.iter().any(is_at) {
+            if self.skipped.iter().any(is_at) || file.path.iter().any(holds_packages) {
                 return None;
             }
             let known = self.files.get(&path).cloned().flatten();
@@ -105,6 +106,9 @@ impl Snapshot {
 }
 
 impl Reading {
+    /// In place of the hash of a file that could not be read, and perhaps can be next time.
+    pub(crate) const UNREADABLE: u128 = 1;
+
     /// To be called on a worker, whose stack is made for it.
     pub(crate) fn of(path: &str, bytes: &[u8]) -> Self {
         if bytes.len() as u64 > SIZE_LIMIT {
@@ -122,7 +126,10 @@ impl Reading {
         let source = language::of(path);
         let facts =
             Facts { role: source.map(|it| it.role(path)).unwrap_or_default(), ..Facts::default() };
-        let hash = xxh3_128(fault.to_string().as_bytes());
+        let hash = match fault {
+            Fault::Unreadable(_) => Self::UNREADABLE,
+            _ => xxh3_128(fault.to_string().as_bytes()),
+        };
         // A large file of data is no manifest, whatever its name.
         let fault = Some(fault).filter(|fault| source.is_some() || *fault != Fault::TooLarge);
         Self { hash, facts, manifest: None, fault }
@@ -146,6 +153,11 @@ impl Reading {
         }
         reading
     }
+}
+
+/// Whether a folder of this name is where packages are installed.
+pub(crate) fn holds_packages(name: &OsStr) -> bool {
+    name == "node_modules" || name == "site-packages"
 }
 
 /// Whether any language needs a file's content.

@@ -8,13 +8,14 @@ mod lookup;
 mod report;
 mod subject;
 
+use forge_core::Diagnostic;
 use forge_graph::Node;
 
 use self::listing::Listing;
 use self::subject::Subject;
 use super::Context;
 use crate::args::graph::{ExportFormat, GraphArgs, GraphCommand};
-use crate::exit::{Exit, Result};
+use crate::exit::{Exit, Failed, Result};
 
 pub(crate) fn graph(context: &Context, args: &GraphArgs) -> Result<Exit> {
     let (subject, text) = (Subject::at(&context.folder, context.console), Listing::new(args.all));
@@ -40,6 +41,11 @@ fn export(
     only_files: bool,
     under: &[String],
 ) -> Result<()> {
+    if subject.console.is_json() && !matches!(format, ExportFormat::Json) {
+        let fault =
+            Diagnostic::error("--json asks for another format than --format").hint("leave one out");
+        return Err(Failed { diagnostics: vec![fault], exit: Exit::Usage });
+    }
     let graph = subject.graph()?;
     let files = subject.select_all(&graph, under)?;
     let paths: std::collections::BTreeSet<_> = files.into_iter().filter_map(Node::path).collect();

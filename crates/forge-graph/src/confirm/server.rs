@@ -18,6 +18,7 @@ use crate::language::paths;
 
 /// The first answer waits for the server to read the project.
 const PATIENCE: Duration = Duration::from_secs(120);
+pub(super) const MISSING: &str = "is not on PATH";
 const GRACE: Duration = Duration::from_secs(2);
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -70,7 +71,7 @@ impl Server {
         let mut command = Command::new(program.name());
         command.arg("--stdio").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => "is not on PATH".to_owned(),
+            io::ErrorKind::NotFound => MISSING.to_owned(),
             _ => format!("does not start: {error}"),
         })?;
         let ((outgoing, to_write), (read, incoming)) = (mpsc::channel::<String>(), mpsc::channel());

@@ -6,8 +6,12 @@ use serde::Deserialize;
 use crate::graph::{Data, EdgeRecord, NodeRecord};
 use crate::{Basis, EdgeKind, Error, Graph, Kind, Place, Timing};
 
+/// More symbols than any graph nests.
+const DEEPEST: usize = 1_000;
+
 #[derive(Deserialize)]
 struct Exported {
+    schema_version: u32,
     nodes: Vec<Place>,
     edges: Vec<ExportedEdge>,
 }
@@ -28,6 +32,12 @@ impl Graph {
     pub fn from_json(text: &str) -> Result<Self, Error> {
         let exported: Exported =
             serde_json::from_str(text).map_err(|error| Error::Export(error.to_string()))?;
+        if exported.schema_version != super::VERSION {
+            return Err(Error::Export(format!(
+                "it has format version {}",
+                exported.schema_version
+            )));
+        }
         let numbers: FxHashMap<&str, u32> =
             exported.nodes.iter().map(|node| &*node.id).zip(0..).collect();
         let number = |id: &str| {
@@ -55,6 +65,13 @@ impl Graph {
         for ExportedEdge { from, to, kind, basis, timing, line } in &exported.edges {
             let (from, to, line) = (number(from)?, number(to)?, line.unwrap_or_default());
             if *kind == EdgeKind::Contains && data.nodes[from as usize].kind.is_symbol() {
+                let mut owners = std::iter::successors(Some(from), |node| {
+                    Some(data.nodes[*node as usize].parent).filter(|parent| parent != node)
+                });
+                if owners.by_ref().take(DEEPEST).any(|owner| owner == to) || owners.next().is_some()
+                {
+                    return Err(Error::Export("a symbol contains itself".to_owned()));
+                }
                 data.nodes[to as usize].parent = from;
             }
             data.edges.push(EdgeRecord {

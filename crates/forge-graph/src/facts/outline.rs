@@ -9,6 +9,7 @@ use crate::{Fault, Kind};
 
 /// A symbol's id holds the names of all those around it.
 const DEEPEST_SYMBOL: usize = 64;
+const LONGEST_NAME: usize = 256;
 
 /// Places are given as byte offsets into the text.
 pub(crate) struct Outline {
@@ -193,7 +194,12 @@ impl Outline {
 
     fn add(&mut self, parent: Option<u32>, kind: Kind, name: &str, span: Range<usize>) {
         self.facts.symbols.push(Symbol {
-            name: if name.is_empty() { "_" } else { name }.into(),
+            name: if name.is_empty() {
+                "_"
+            } else {
+                &name[..name.floor_char_boundary(LONGEST_NAME)]
+            }
+            .into(),
             kind,
             parent,
             first_line: self.line(span.start),

@@ -1,8 +1,10 @@
 //! Views of one node and one edge.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::{Range, RangeInclusive};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Basis, EdgeKind, EdgeRecord, Graph, Kind, NodeRecord, Region, Timing};
@@ -86,6 +88,13 @@ impl<'g> Node<'g> {
         records.map(move |record| Edge { graph, record })
     }
 
+    /// The implied edges that end here.
+    pub(crate) fn implied(self) -> impl Iterator<Item = Edge<'g>> {
+        let (graph, all) = (self.graph, &self.graph.data.implied);
+        let own = all[all.partition_point(|it| it.to < self.index)..].iter();
+        own.take_while(move |it| it.to == self.index).map(move |record| Edge { graph, record })
+    }
+
     /// Whether a test runner runs it.
     pub(crate) fn is_test(self) -> bool {
         self.record().is_test
@@ -131,14 +140,23 @@ impl<'g> Node<'g> {
         all
     }
 
-    /// The symbols of a file that hold a line, and contain no other that does.
-    pub(crate) fn innermost(self, line: u32) -> Vec<Self> {
-        let holds = |symbol: &Self| symbol.span().is_some_and(|span| span.contains(&line));
-        let mut all: Vec<Self> = self.symbols().filter(holds).collect();
-        let mut owners: Vec<u32> = all.iter().map(|symbol| symbol.record().parent).collect();
-        owners.sort_unstable();
-        all.retain(|symbol| owners.binary_search(&symbol.index).is_err());
-        all
+    /// For each line of a file, the symbols that hold it and contain no other that does.
+    pub(crate) fn innermost(self) -> impl Fn(u32) -> Vec<Self> {
+        let mut holders = FxHashMap::<u32, Vec<Self>>::default();
+        for symbol in self.symbols() {
+            let lines = symbol.span().into_iter().flatten();
+            lines.for_each(|line| holders.entry(line).or_default().push(symbol));
+        }
+        move |line| {
+            let all = holders.get(&line).map_or(&[][..], Vec::as_slice);
+            let owners: FxHashSet<u32> = all.iter().map(|it| it.record().parent).collect();
+            all.iter().copied().filter(|symbol| !owners.contains(&symbol.index)).collect()
+        }
+    }
+
+    /// How many lines a file has.
+    pub(crate) fn lines(self) -> u32 {
+        self.record().last_line
     }
 
     /// The region of a file that holds a line.
@@ -193,7 +211,8 @@ impl<'g> Edge<'g> {
         self.record.basis
     }
 
-    /// When an import takes effect. Of several between two files, the earliest.
+    /// When an import takes effect: of several between two files, the earliest. A reference has
+    /// one if it is in code that runs as its file loads.
     pub fn timing(self) -> Option<Timing> {
         self.record.timing
     }
@@ -215,6 +234,12 @@ impl PartialEq for Node<'_> {
 }
 
 impl Eq for Node<'_> {}
+
+impl Hash for Node<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.index.hash(state);
+    }
+}
 
 impl fmt::Debug for Node<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -44,6 +44,8 @@ pub enum Fault {
     Link,
     /// It is a folder of installed packages that git does not ignore.
     Installed,
+    /// It is a folder that holds another worktree.
+    Checkout,
     /// The system would not read it, for this reason.
     Unreadable(String),
     /// A defect in this library stopped the reading.
@@ -117,6 +119,7 @@ impl fmt::Display for Fault {
             Self::Name => f.write_str("has a name that is not UTF-8"),
             Self::Link => f.write_str("is a symbolic link"),
             Self::Installed => f.write_str("holds installed packages"),
+            Self::Checkout => f.write_str("is another worktree"),
             Self::Unreadable(reason) => write!(f, "cannot be read: {reason}"),
             Self::Internal => f.write_str("met a defect in Forge; please report it"),
         }

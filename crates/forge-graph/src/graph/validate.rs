@@ -31,9 +31,10 @@ pub(super) fn check(data: &Data) -> Result<(), String> {
     let noted = data.foreign_supertypes.iter().map(|(node, _)| *node);
     if noted
         .chain(data.regions.iter().filter_map(|it| it.extends))
+        .chain(data.implied.iter().flat_map(|it| [it.from, it.to]))
         .any(|node| node as usize >= data.nodes.len())
     {
-        return Err("a supertype or an extension belongs to no node".to_owned());
+        return Err("a supertype, an extension or an implied edge belongs to no node".to_owned());
     }
     let mut last = None;
     for edge in &data.edges {

@@ -94,6 +94,13 @@ pub enum Timing {
     Test,
 }
 
+impl Timing {
+    /// Whether the imported file's code is run for the importer, sooner or later.
+    pub(crate) fn runs(self) -> bool {
+        matches!(self, Self::Load | Self::Deferred)
+    }
+}
+
 impl Kind {
     /// Whether it is declared in a file, and so neither a file nor a module.
     pub fn is_symbol(self) -> bool {

@@ -12,7 +12,7 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::snapshot::is_wanted;
+use crate::snapshot::{holds_packages, is_wanted};
 use crate::{Error, Fault, Problem};
 
 pub(super) struct Listing {
@@ -44,7 +44,7 @@ enum Found {
     Skipped(Problem),
 }
 
-/// The user's own ignore file is not read, so that everyone gets the same graph.
+/// The user's own ignore file is not read, so that the graph depends on the repository alone.
 pub(super) fn list(root: &Path, store: &Path) -> Result<Listing, Error> {
     root.read_dir().map_err(Error::reading(root))?;
     let began = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
@@ -58,9 +58,10 @@ pub(super) fn list(root: &Path, store: &Path) -> Result<Listing, Error> {
         Box::new(move |entry| {
             let (found, state) = match entry {
                 Ok(entry) if entry.depth() == 0 => (None, WalkState::Continue),
-                Ok(entry) if entry.file_name() == ".git" || is_store(&entry) => {
-                    (None, WalkState::Skip)
+                Ok(entry) if entry.file_name() == ".git" => {
+                    (other_checkout(root, &entry), WalkState::Skip)
                 }
+                Ok(entry) if is_store(&entry) => (None, WalkState::Skip),
                 Ok(entry) => match judge(root, &entry) {
                     found @ Some(Found::Skipped(_)) => (found, WalkState::Skip),
                     found => (found, WalkState::Continue),
@@ -79,6 +80,15 @@ pub(super) fn list(root: &Path, store: &Path) -> Result<Listing, Error> {
             Found::Skipped(problem) => listing.skipped.push(problem),
         }
     }
+    let checkouts: Vec<_> = listing
+        .skipped
+        .iter()
+        .filter(|it| it.fault == Fault::Checkout)
+        .map(|it| format!("{}/", it.path))
+        .collect();
+    let is_outside = |path: &str| !checkouts.iter().any(|checkout| path.starts_with(checkout));
+    listing.files.retain(|file| is_outside(&file.path));
+    listing.skipped.retain(|problem| is_outside(&problem.path));
     listing.files.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
     listing.skipped.sort_unstable();
     Ok(listing)
@@ -103,9 +113,7 @@ fn judge(root: &Path, entry: &DirEntry) -> Option<Found> {
     };
     let Some(path) = relative.to_str() else { return skip(Fault::Name) };
     if kind.is_dir() {
-        let is_installed =
-            entry.file_name() == "node_modules" || entry.file_name() == "site-packages";
-        return if is_installed { skip(Fault::Installed) } else { None };
+        return if holds_packages(entry.file_name()) { skip(Fault::Installed) } else { None };
     }
     let is_wanted = is_wanted(path);
     if kind.is_symlink() && (is_wanted || entry.path().is_dir()) {
@@ -118,6 +126,16 @@ fn judge(root: &Path, entry: &DirEntry) -> Option<Found> {
         Err(_) => return None,
     };
     Some(Found::File(Listed { path: path.into(), stamp }))
+}
+
+/// The folder of a `.git` file, if that makes it a linked worktree. A submodule is read.
+fn other_checkout(root: &Path, entry: &DirEntry) -> Option<Found> {
+    let folder = entry.path().parent()?.strip_prefix(root).ok()?;
+    let is_file = entry.depth() > 1 && entry.file_type()?.is_file();
+    let link = is_file.then(|| std::fs::read_to_string(entry.path()).ok())??;
+    let path = folder.to_string_lossy().into_owned();
+    (link.trim_end().rsplit('/').nth(1) == Some("worktrees"))
+        .then_some(Found::Skipped(Problem { path, fault: Fault::Checkout }))
 }
 
 fn stamp(metadata: &Metadata) -> Stamp {

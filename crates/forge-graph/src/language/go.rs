@@ -41,6 +41,7 @@ static RULES: Rules = Rules {
     imports_whole_packages: true,
     structural: true,
     open_types: false,
+    runs_at_load: true,
     common_members: "Add Bytes Close Do Done Elem Err Error Errorf Fatal Fatalf Flush Format Get Index \
         Interface IsDir IsZero Kind Len Less Load Lock Log Logf ModTime Mode Name Next Open Printf Println \
         RLock RUnlock Read Reset Run Seek Set Size Stat Store String Swap Type Unlock Unwrap Value Wait Write \

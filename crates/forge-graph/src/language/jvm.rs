@@ -29,6 +29,7 @@ pub(super) static RULES: Rules = Rules {
     imports_whole_packages: false,
     structural: false,
     open_types: false,
+    runs_at_load: false,
     common_members: "accept add addAll all also any append apply arrayOf build call cancel cast charAt check \
         clear clone close collect compare compareTo contains containsAll containsKey containsValue copy count \
         emptyList emptyMap endsWith entries entrySet equals error execute exists filter find first flatMap \

@@ -22,6 +22,7 @@ static RULES: Rules = Rules {
     imports_whole_packages: false,
     structural: false,
     open_types: false,
+    runs_at_load: true,
     common_members: "add append clear close copy count decode difference discard encode endswith exists \
         extend find flush format get group groups index insert intersection isoformat items join keys lower \
         lstrip match name open pop read readline readlines remove replace reverse rsplit rstrip search seek \

@@ -33,6 +33,7 @@ static RULES: Rules = Rules {
     imports_whole_packages: false,
     structural: false,
     open_types: false,
+    runs_at_load: false,
     common_members: standard::MEMBERS,
 };
 

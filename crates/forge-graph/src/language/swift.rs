@@ -42,6 +42,7 @@ static RULES: Rules = Rules {
     imports_whole_packages: false,
     structural: false,
     open_types: true,
+    runs_at_load: false,
     common_members: "add allSatisfy append async cancel compactMap contains count data decode description \
         encode enumerated error failure filter first flatMap forEach get hash height id index insert isEmpty \
         joined key keys last lock main map max min name next none path rawValue reduce remove removeAll \

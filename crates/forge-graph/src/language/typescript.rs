@@ -24,6 +24,7 @@ static RULES: Rules = Rules {
     imports_whole_packages: false,
     structural: false,
     open_types: false,
+    runs_at_load: true,
     common_members: "abort add addEventListener append appendChild apply at bind call catch charAt \
         charCodeAt clear close code concat data delete done emit end endsWith entries error every exec \
         fill filter finally find findIndex findLast flat flatMap forEach get getTime has hasOwnProperty \
@@ -47,14 +48,16 @@ impl Language for TypeScript {
         }
     }
 
-    /// Jest runs all of `__tests__`, and Mocha and Node run what lies directly in `test`.
+    /// Jest runs all of `__tests__`, and Mocha and Node all of `test`.
     fn role(&self, path: &str) -> Role {
-        const SUPPORT: &[&str] = &["__mocks__", "__fixtures__", "fixtures", "helpers", "support"];
+        const SUPPORT: &[&str] =
+            &["__mocks__", "__fixtures__", "fixtures", "helpers", "mocks", "support", "utils"];
         let stem = paths::name(path).rsplit_once('.').map_or("", |(stem, _)| stem);
         let mut marks = stem.split('.').skip(1);
         let is_marked =
             marks.any(|it| matches!(it, "test" | "spec" | "test-d" | "e2e-spec" | "cy"));
-        let is_run = paths::is_under(path, &["__tests__"]) && !paths::is_under(path, SUPPORT)
+        let is_run = paths::is_under(path, &["__tests__", "test", "tests"])
+            && !paths::is_under(path, SUPPORT)
             || matches!(paths::name(paths::folder(path)), "test" | "tests");
         if (is_marked || is_run) && !is_declaration(path) {
             Role::Test

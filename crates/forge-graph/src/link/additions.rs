@@ -38,11 +38,8 @@ impl<'a> Linker<'a> {
             let name = self.symbol(extension).name.as_str();
             additions.types.entry(name).or_default().push(extension);
             additions.subjects.insert(extension, name);
-            let later = self.symbols(extension.file).skip(extension.index as usize + 1);
-            for (id, member) in later.take_while(|(_, it)| it.parent >= Some(extension.index)) {
-                if member.parent == Some(extension.index) && !member.implicit {
-                    additions.members.entry(&member.name).or_default().push(id);
-                }
+            for (id, member) in self.members_of(extension).filter(|(_, it)| !it.implicit) {
+                additions.members.entry(&member.name).or_default().push(id);
             }
         }
         additions

@@ -71,12 +71,15 @@ impl Linker<'_> {
         data.edges.reserve(found.iter().map(|found| found.edges.len()).sum());
         for found in found {
             data.edges.extend(found.edges);
+            data.implied.extend(found.implied);
             data.foreign_supertypes.extend(found.foreign_supertypes);
             found.unplaced.into_iter().for_each(|name| *unplaced.entry(name).or_default() += 1);
         }
         // Nearly in order already, which a stable sort makes use of.
         data.edges.sort();
         data.edges.dedup_by_key(|edge| (edge.from, edge.to, edge.kind));
+        data.implied.sort_by_key(|edge| (edge.to, *edge));
+        data.implied.dedup_by_key(|edge| (edge.to, edge.from));
         data.foreign_supertypes.sort();
         data.foreign_supertypes.dedup();
         data.unplaced = unplaced.into_iter().map(|(name, files)| (name.into(), files)).collect();

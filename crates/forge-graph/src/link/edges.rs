@@ -23,6 +23,7 @@ pub(super) struct Edges<'e, 'a> {
 #[derive(Default)]
 pub(super) struct Found {
     pub edges: Vec<EdgeRecord>,
+    pub implied: Vec<EdgeRecord>,
     pub foreign_supertypes: Vec<(u32, String)>,
     pub unplaced: FxHashSet<Name>,
 }
@@ -57,15 +58,20 @@ impl<'e, 'a> Edges<'e, 'a> {
                 .entry(key)
                 .or_insert_with(|| linker.guess(members, &self.near, scope, &name, usage))
             {
-                Guess::Matches(all) => all
-                    .iter()
-                    .for_each(|to| self.add(scope, *to, EdgeKind::References, Basis::Name, line)),
+                Guess::Matches(all) => {
+                    all.iter().for_each(|to| self.refer(scope, *to, Basis::Name, line))
+                }
                 Guess::Unplaced => drop(self.found.unplaced.insert(name)),
                 Guess::Nothing => {}
             }
         }
+        self.of_loading();
         self.found.edges.sort_unstable();
-        self.found.edges.dedup_by_key(|edge| (edge.from, edge.to, edge.kind));
+        self.found.edges.dedup_by(|later, first| {
+            let is_same = (later.from, later.to, later.kind) == (first.from, first.to, first.kind);
+            first.timing = first.timing.or(later.timing.filter(|_| is_same));
+            is_same
+        });
         self.found
     }
 
@@ -77,6 +83,25 @@ impl<'e, 'a> Edges<'e, 'a> {
         basis: Basis,
         line: u32,
     ) {
+        self.found.edges.extend(self.edge(from, to, kind, basis, line));
+    }
+
+    /// Adds a reference from code, as against one from an import.
+    fn refer(&mut self, from: Scope, to: SymbolId, basis: Basis, line: u32) {
+        let runs = self.linker.family(self.file).is_some_and(|it| it.rules.runs_at_load);
+        let timing = (runs && from.symbol.is_none()).then_some(Timing::Load);
+        let edge = self.edge(from, to, EdgeKind::References, basis, line);
+        self.found.edges.extend(edge.map(|edge| EdgeRecord { timing, ..edge }));
+    }
+
+    fn edge(
+        &self,
+        from: Scope,
+        to: SymbolId,
+        kind: EdgeKind,
+        basis: Basis,
+        line: u32,
+    ) -> Option<EdgeRecord> {
         let is_allowed = kind == EdgeKind::Contains
             || self.linker.is_test_only(from)
             || !self.linker.is_test_only(to.inside());
@@ -84,8 +109,20 @@ impl<'e, 'a> Edges<'e, 'a> {
         let is_stray = !self.numbers.is_node(from)
             && self.linker.is_test_only(from) != self.linker.is_test_only(Scope::top(from.file));
         let (from, to) = (self.numbers.of(from), self.numbers.of(to.inside()));
-        if is_allowed && from != to && (!is_stray || kind == EdgeKind::Contains) {
-            self.found.edges.push(EdgeRecord { from, to, kind, basis, timing: None, line });
+        (is_allowed && from != to && (!is_stray || kind == EdgeKind::Contains))
+            .then_some(EdgeRecord { from, to, kind, basis, timing: None, line })
+    }
+
+    fn of_loading(&mut self) {
+        let (linker, own) = (self.linker, Scope::top(self.file));
+        let earlier = linker.family(self.file).map(|it| it.modules.loaded_before(self.file));
+        for to in earlier.into_iter().flatten().map(Scope::top) {
+            if to != own && (linker.is_test_only(own) || !linker.is_test_only(to)) {
+                let (from, to) = (self.numbers.of(own), self.numbers.of(to));
+                let (kind, basis, timing) =
+                    (EdgeKind::Imports, Basis::Resolved, Some(Timing::Load));
+                self.found.implied.push(EdgeRecord { from, to, kind, basis, timing, line: 0 });
+            }
         }
     }
 
@@ -95,6 +132,12 @@ impl<'e, 'a> Edges<'e, 'a> {
         }
         let (linker, symbol) = (self.linker, self.linker.symbol(id));
         self.add(linker.around(id), id, EdgeKind::Contains, Basis::Resolved, 0);
+        if symbol.implicit
+            && symbol.parent.is_none()
+            && linker.family(id.file).is_some_and(|it| it.rules.runs_at_load)
+        {
+            self.refer(Scope::top(id.file), id, Basis::Resolved, symbol.first_line);
+        }
         let Some(owner) = linker.owner(id) else { return };
         // What a test adds to a type is in its file, and no part of the type.
         if id.file == owner.file
@@ -136,12 +179,24 @@ impl<'e, 'a> Edges<'e, 'a> {
             Sight::Resolved(entities) => {
                 for to in symbols_of(entities).filter(|it| !supertypes.contains(it)) {
                     self.near.insert(to.file);
-                    self.add(scope, to, EdgeKind::References, Basis::Resolved, line);
+                    self.refer(scope, to, Basis::Resolved, line);
                 }
             }
             Sight::Candidate(to) => {
                 self.near.insert(to.file);
-                self.add(scope, to, EdgeKind::References, Basis::Name, line);
+                self.refer(scope, to, Basis::Name, line);
+            }
+            Sight::Module(module) => {
+                let exports = linker.symbols(module).filter(|(_, it)| it.parent.is_none());
+                for (to, _) in exports.filter(|(id, _)| self.numbers.is_node(id.inside())) {
+                    self.found.implied.extend(self.edge(
+                        scope,
+                        to,
+                        EdgeKind::References,
+                        Basis::Name,
+                        line,
+                    ));
+                }
             }
             Sight::Unplaced { name, usage } => {
                 pending.push(Pending { scope, name: name.into(), usage, line })

@@ -12,7 +12,7 @@ use super::names::Query;
 use super::{Entities, Family, Linker, include, symbols_of};
 use crate::Kind;
 use crate::facts::{Arity, Chain, MODULE_VALUE, Meaning, Start, Step, Usage};
-use crate::language::{Entity, Scope, SymbolId};
+use crate::language::{Entity, FileId, Scope, SymbolId};
 
 /// How many declared values one chain may be followed through. They can form a loop.
 const FUEL: u32 = 24;
@@ -40,6 +40,8 @@ pub(super) enum Sight<'s> {
     /// A symbol that only types which are not known could rule out: one of several overloads, a
     /// function that is called like a method, or a member that is added to a foreign type.
     Candidate(SymbolId),
+    /// A module that is used as a value, so that any of its exports may be.
+    Module(FileId),
     /// A member of a value whose type is not known.
     Unplaced {
         name: &'s str,
@@ -122,6 +124,17 @@ impl<'w, 'a> Walk<'w, 'a> {
                 _ => Usage::Named,
             };
             let query = |name, meaning| Query { usage, meaning, ..Query::new(name, user) };
+            let is_common = |name| self.family.common_members.contains(name);
+            let holder = (usage.is_call() && step.name().is_some_and(is_common))
+                .then(|| {
+                    self.open_type(
+                        &value,
+                        user,
+                        last_name.is_none() && start == Start::Scope
+                            || matches!(step, Step::Bare(_)),
+                    )
+                })
+                .flatten();
             value = match step {
                 Step::Name(name, meaning) if last_name.is_none() && start == Start::Scope => {
                     self.in_scope(query(name, meaning), see)
@@ -146,12 +159,15 @@ impl<'w, 'a> Walk<'w, 'a> {
                 Step::Close => break,
             };
             if let (Some(_), Value::Known(entities)) = (step.name(), &mut value) {
-                if self.is_in_doubt(entities) {
+                if self.is_in_doubt(entities, holder) {
                     symbols_of(entities).for_each(|id| see(Sight::Candidate(id)));
                 } else {
                     see(Sight::Resolved(entities));
                 }
                 if steps.peek().is_none() {
+                    if let [Entity::File(module)] = entities[..] {
+                        see(Sight::Module(module));
+                    }
                     self.module_values(entities, user, see);
                 }
             }

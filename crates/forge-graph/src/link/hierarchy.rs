@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Linker;
 use crate::Kind;
-use crate::facts::{Chain, Use};
+use crate::facts::{Chain, Name, Use};
 use crate::language::{BareMembers, FileId, Scope, SymbolId};
 
 const MOST_ANCESTORS: usize = 64;
@@ -21,7 +21,8 @@ pub(super) struct Hierarchy {
 
 #[derive(Default)]
 struct Type {
-    extensions: Vec<SymbolId>,
+    /// By the name of each of their members.
+    extensions: FxHashMap<Name, Vec<SymbolId>>,
     supertypes: Vec<SymbolId>,
     /// In the order in which a member is looked for.
     ancestors: Vec<SymbolId>,
@@ -39,8 +40,9 @@ impl Hierarchy {
         self.subjects.get(&function).copied()
     }
 
-    pub(super) fn extensions(&self, id: SymbolId) -> &[SymbolId] {
-        self.types.get(&id).map_or(&[], |it| &it.extensions)
+    /// Those of a type's extensions that declare a name.
+    pub(super) fn extensions_with(&self, id: SymbolId, name: &str) -> &[SymbolId] {
+        self.types.get(&id).and_then(|it| it.extensions.get(name)).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn supertypes(&self, id: SymbolId) -> &[SymbolId] {
@@ -52,8 +54,12 @@ impl Hierarchy {
     }
 
     pub(super) fn is_open(&self, id: SymbolId) -> bool {
-        let is_open = |id| self.types.get(id).is_some_and(|it| it.is_open);
-        is_open(&id) || self.ancestors(id).iter().any(is_open)
+        self.has_foreign_supertype(id)
+            || self.ancestors(id).iter().any(|it| self.has_foreign_supertype(*it))
+    }
+
+    pub(super) fn has_foreign_supertype(&self, id: SymbolId) -> bool {
+        self.types.get(&id).is_some_and(|it| it.is_open)
     }
 
     /// Depth first, with a type that is reached twice at its later place, as Python has it.
@@ -117,7 +123,12 @@ impl<'a> Linker<'a> {
             self.hierarchy.subjects.extend(found.map(|found| (id, found)));
             match (self.symbol(id).kind, found) {
                 (Kind::Extension, Some(found)) => {
-                    self.hierarchy.types.entry(found).or_default().extensions.push(id)
+                    for (_, member) in self.members_of(id) {
+                        let extensions =
+                            &mut self.hierarchy.types.entry(found).or_default().extensions;
+                        let having = extensions.entry(member.name.clone()).or_default();
+                        having.extend((having.last() != Some(&id)).then_some(id));
+                    }
                 }
                 (Kind::Extension, None) => {
                     self.hierarchy.types.entry(id).or_default().is_open = true;

@@ -39,7 +39,8 @@ impl<'a> Linker<'a> {
             .files
             .iter()
             .flat_map(|(file, _)| self.imports(file).map(move |(index, _)| (file, index)));
-        let mut pending: Vec<(FileId, u32)> = all.collect();
+        let all: Vec<(FileId, u32)> = all.collect();
+        let mut pending = all.clone();
         for _ in 0..ROUNDS {
             let found: Vec<Target> =
                 pending.par_iter().map(|(file, index)| self.resolve(*file, *index)).collect();
@@ -53,17 +54,12 @@ impl<'a> Linker<'a> {
                 break;
             }
         }
-        self.settle();
+        self.settle(&all);
         self.promote();
     }
 
-    /// A path from a name in scope may have been followed before all that binds its names was.
-    fn settle(&mut self) {
-        let all = self.files.iter().flat_map(|(file, _)| {
-            let in_scope = self.imports(file).filter(|(_, import)| import.specifier.is_none());
-            in_scope.map(move |(index, _)| (file, index))
-        });
-        let all: Vec<(FileId, u32)> = all.collect();
+    /// An import may have been followed before all that binds its names was.
+    fn settle(&mut self, all: &[(FileId, u32)]) {
         for _ in 0..ROUNDS {
             let found =
                 all.par_iter().map(|&(file, index)| (file, index, self.resolve(file, index)));

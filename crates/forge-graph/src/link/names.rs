@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Entities, Family, Linker, include, symbols_of};
 use crate::Kind;
-use crate::facts::{Arguments, Binds, Facts, Meaning, Seen, Symbol, Usage, Visibility};
+use crate::facts::{Arguments, Binds, Facts, Meaning, Overrides, Seen, Symbol, Usage, Visibility};
 use crate::language::{BareMembers, Entity, FileId, Scope, SymbolId, paths};
 
 /// The names that one file declares and imports, by the symbol that holds them.
@@ -150,8 +150,11 @@ impl Linker<'_> {
             Entity::Symbol(id) => self.is_visible(family, id, query.user.file),
             _ => true,
         };
-        let extensions =
-            self.hierarchy.extensions(owner).iter().chain(self.additions.beside(owner));
+        let extensions = self
+            .hierarchy
+            .extensions_with(owner, query.name)
+            .iter()
+            .chain(self.additions.beside(owner));
         let mut found = Entities::new();
         for holder in std::iter::once(&owner).chain(extensions) {
             let declared = self.declared(holder.inside(), query, Seen::Inside);
@@ -174,8 +177,29 @@ impl Linker<'_> {
     }
 
     pub(super) fn of_type(&self, owner: SymbolId, query: Query) -> Entities {
-        let own = self.own_members(owner, query);
-        if own.is_empty() { self.inherited(owner, query) } else { own }
+        let mut found = self.own_members(owner, query);
+        if found.is_empty() {
+            return self.inherited(owner, query);
+        }
+        // An overload hides only what has its signature. One that says that it overrides may have
+        // another, where a type argument is filled in.
+        let is_overload = |id| {
+            let symbol = self.symbol(id);
+            symbol.kind == Kind::Method && symbol.overrides != Overrides::ByName
+        };
+        if matches!(query.usage, Usage::Called(Arguments::Counted(_)))
+            && symbols_of(&found).all(is_overload)
+        {
+            for ancestor in self.hierarchy.ancestors(owner) {
+                for id in symbols_of(&self.own_members(*ancestor, query)) {
+                    let signature = self.symbol(id).signature;
+                    let is_new =
+                        symbols_of(&found).all(|it| self.symbol(it).signature != signature);
+                    include(&mut found, is_new.then_some(Entity::Symbol(id)));
+                }
+            }
+        }
+        found
     }
 
     fn offered(
@@ -286,7 +310,10 @@ impl Linker<'_> {
     fn is_passed_on(&self, id: SymbolId, query: Query) -> bool {
         let slots =
             self.tables[id.file.0 as usize].names.get(&(self.symbol(id).parent, query.name));
-        slots.into_iter().flatten().any(|slot| matches!(slot, Slot::Import(index) if self.answers(id.file, *index, query, Seen::Outside)))
+        slots.into_iter().flatten().any(|slot| match *slot {
+            Slot::Import(index) => self.answers(id.file, index, query, Seen::Outside),
+            Slot::Symbol(_) => false,
+        })
     }
 
     fn answers(&self, file: FileId, index: u32, query: Query, side: Seen) -> bool {

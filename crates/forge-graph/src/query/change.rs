@@ -4,19 +4,19 @@ use std::time::{Duration, Instant};
 
 use forge_core::FileChange;
 use rustc_hash::{FxHashMap, FxHashSet};
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline};
 
 use super::spread::{Step, steps_from};
-use crate::{Basis, EdgeKind, Graph, Impact, ImpactOptions, Kind, Node, Place};
+use crate::{Basis, EdgeKind, Graph, Impact, ImpactOptions, Kind, Node, Place, Timing};
 
 /// After this, the rest of two texts counts as changed.
 const LONGEST_DIFF: Duration = Duration::from_secs(5);
 
 /// What the changed lines of one version of a file belong to.
-#[derive(Default)]
 struct Touched<'g> {
     nodes: Vec<Node<'g>>,
-    has_imports: bool,
+    /// The lines of imports.
+    imports: Vec<u32>,
 }
 
 impl Graph {
@@ -70,19 +70,17 @@ fn touched<'g>(
     let (old_text, new_text) = (file.text_before(), file.text_after());
     let (old_lines, new_lines): (Vec<_>, Vec<_>) =
         (old_text.lines().collect(), new_text.lines().collect());
-    let (mut lost, mut gained) = (Touched::default(), Touched::default());
     let deadline = Some(Instant::now() + LONGEST_DIFF);
-    for operation in
-        capture_diff_slices_deadline(Algorithm::Patience, &old_lines, &new_lines, deadline)
-    {
-        let (tag, old_range, new_range) = operation.as_tag_tuple();
-        if tag != DiffTag::Equal {
-            old_range.for_each(|index| lost.add(old, index, old_lines[index]));
-            new_range.for_each(|index| gained.add(new, index, new_lines[index]));
-        }
-    }
+    let operations =
+        capture_diff_slices_deadline(Algorithm::Patience, &old_lines, &new_lines, deadline);
+    let changed = || operations.iter().filter(|it| it.tag() != DiffTag::Equal);
+    let lost = Touched::of(old, &old_lines, changed().flat_map(DiffOp::old_range));
+    let mut gained = Touched::of(new, &new_lines, changed().flat_map(DiffOp::new_range));
     // An import that comes and goes with the code that uses it is no change of its own.
-    if lost.nodes.is_empty() && gained.nodes.is_empty() && (lost.has_imports || gained.has_imports)
+    let is_alone = lost.nodes.is_empty() && gained.nodes.is_empty();
+    if is_alone && lost.imports.len() + gained.imports.len() > 0
+        || lost.has_bare_import(old)
+        || gained.has_bare_import(new)
     {
         gained.nodes.push(new);
     }
@@ -90,13 +88,20 @@ fn touched<'g>(
 }
 
 impl<'g> Touched<'g> {
-    fn add(&mut self, file: Node<'g>, index: usize, text: &str) {
-        let line = index as u32 + 1;
-        let innermost = file.innermost(line);
-        let is_inert = is_inert(text);
+    fn of(file: Node<'g>, lines: &[&str], changed: impl Iterator<Item = usize>) -> Self {
+        let (mut touched, innermost) =
+            (Self { nodes: Vec::new(), imports: Vec::new() }, file.innermost());
+        for index in changed {
+            let line = index as u32 + 1;
+            touched.add(file, line, innermost(line), is_inert(lines[index]));
+        }
+        touched
+    }
+
+    fn add(&mut self, file: Node<'g>, line: u32, innermost: Vec<Node<'g>>, is_inert: bool) {
         if innermost.is_empty() && !is_inert {
             match file.region(line).map(|region| region.extends) {
-                Some(None) => self.has_imports = true,
+                Some(None) => self.imports.push(line),
                 Some(Some(extended)) => self.nodes.push(file.graph.at(extended)),
                 None => self.nodes.push(file),
             }
@@ -114,13 +119,36 @@ impl<'g> Touched<'g> {
             }
         }
     }
+
+    /// Whether one of the imports is there only for what its file does as it loads.
+    fn has_bare_import(&self, file: Node) -> bool {
+        let edges = file.with_contents().into_iter().flat_map(Node::outgoing);
+        let uses =
+            edges.filter(|edge| matches!(edge.kind(), EdgeKind::References | EdgeKind::Implements));
+        let (files, lines): (FxHashSet<_>, FxHashSet<_>) =
+            uses.map(|edge| (edge.to().file(), edge.line())).unzip();
+        let mut is_used = FxHashMap::<u32, bool>::default();
+        for edge in file
+            .outgoing()
+            .filter(|it| it.timing() == Some(Timing::Load) && it.to().kind() == Kind::File)
+        {
+            *is_used.entry(edge.line().unwrap_or(0)).or_default() |=
+                files.contains(&edge.to()) || lines.contains(&edge.line());
+        }
+        self.imports.iter().any(|line| is_used.get(line) == Some(&false))
+    }
 }
 
 /// Whether a line between declarations is blank, a comment or a lone bracket.
 fn is_inert(line: &str) -> bool {
     let line = line.trim();
+    let has_code = line.starts_with("//go:")
+        || !line.starts_with(['#'])
+            && !line.starts_with("//")
+            && line.rsplit_once("*/").is_some_and(|(_, rest)| !rest.is_empty());
     matches!(line, "" | "}" | "#" | "*")
-        || ["//", "/*", "* ", "*/", "# ", "##"].iter().any(|start| line.starts_with(start))
+        || !has_code
+            && ["//", "/*", "* ", "*/", "# ", "##"].iter().any(|start| line.starts_with(start))
 }
 
 /// Steps to the nodes whose names have come to mean something else, though their own text may be

@@ -104,7 +104,7 @@ impl Graph {
             .chain(steps.clone().map(|(distance, step)| (step.node, distance, step.basis)));
         let mut nearest = BTreeMap::new();
         for (node, distance, basis) in
-            all.filter(|(node, ..)| node.is_test() || node.file().is_test())
+            all.filter(|(node, distance, _)| runs_tests(*node, *distance == 0))
         {
             let entry = nearest.entry(node.file().index).or_insert((distance, basis));
             *entry = (distance, basis).min(*entry);
@@ -135,6 +135,13 @@ impl Graph {
         let used = used.collect::<BTreeMap<_, _>>().into_iter();
         used.map(|(name, files)| Unplaced { name: name.to_owned(), files }).collect()
     }
+}
+
+/// Whether to run the tests of a node's file when it is reached. Tests that share a file with
+/// production code count by their own edges, unless that file as a whole has changed.
+fn runs_tests(node: Node, is_changed: bool) -> bool {
+    let is_whole = node.kind() == Kind::File && (is_changed || node.is_test_only());
+    node.is_test() || node.file().is_test() || is_whole && node.symbols().any(Node::is_test)
 }
 
 impl Impact {

@@ -11,6 +11,7 @@ const MOST_NEAREST: usize = 5;
 pub enum Unmatched {
     /// It fits several.
     #[error("`{name}` could be any of {} things", candidates.len())]
+    #[non_exhaustive]
     Ambiguous {
         /// As it was given.
         name: String,
@@ -19,6 +20,7 @@ pub enum Unmatched {
     },
     /// It fits none.
     #[error("nothing in the graph is called `{name}`")]
+    #[non_exhaustive]
     Unknown {
         /// As it was given.
         name: String,
@@ -113,6 +115,9 @@ impl Graph {
             .or_else(|| self.at_line(name).filter(|found| found.iter().all(|node| fits(*node))))
             .or_else(|| all(&by_name))
             .or_else(|| all(&in_file))
+            .or_else(|| {
+                dotted.contains('.').then(|| all(&|node| is_module_named(node, &dotted)))?
+            })
             .or_else(|| dotted.contains('.').then(|| all(&|node| is_qualified(node, &dotted)))?)
             .unwrap_or_default()
     }
@@ -124,8 +129,10 @@ impl Graph {
             Some(file) => vec![file],
             None => self.files().filter(|file| ends_with_part(file.id(), path, '/')).collect(),
         };
-        let found =
-            files.into_iter().map(|file| file.innermost(line).first().copied().unwrap_or(file));
+        let found = files
+            .into_iter()
+            .filter(|file| (1..=file.lines()).contains(&line))
+            .map(|file| file.innermost()(line).first().copied().unwrap_or(file));
         Some(found.collect::<Vec<_>>()).filter(|found| !found.is_empty())
     }
 
@@ -179,6 +186,13 @@ fn ends_with_part(whole: &str, end: &str, separator: char) -> bool {
 
 fn last_parts(whole: &str, separator: char, parts: usize) -> &str {
     whole.rmatch_indices(separator).nth(parts - 1).map_or(whole, |(at, _)| &whole[at + 1..])
+}
+
+/// Whether it is the file whose path ends with just these parts.
+fn is_module_named(node: Node, dotted: &str) -> bool {
+    let path = node.id().rsplit_once('.').map_or(node.id(), |(stem, _)| stem);
+    node.kind() == Kind::File
+        && ends_with_part(&path.trim_end_matches("/__init__").replace('/', "."), dotted, '.')
 }
 
 /// Whether `dotted` is a module's path to the node: some of its folders, in order, then its name.

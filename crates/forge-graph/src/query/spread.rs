@@ -27,7 +27,7 @@ pub(super) struct Spread<'g> {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Reached {
     No,
-    /// Its own code uses what changed. That is nothing to those who import it for something else.
+    /// It imports what changed. That is nothing to those who import it for something else.
     AsUser,
     AsWhole,
 }
@@ -64,7 +64,10 @@ pub(super) fn spread<'g>(
                 continue;
             }
             if step.edge.basis() == Basis::Name {
-                match options.confirmer.as_mut().map(|confirmer| confirmer.check(step.edge)) {
+                // The server sees the files as they are now, and knows nothing of an older edge.
+                let confirmer =
+                    options.confirmer.as_mut().filter(|_| step.edge.from() == step.node);
+                match confirmer.map(|confirmer| confirmer.check(step.edge)) {
                     Some(Verdict::Right) => step.is_confirmed = true,
                     Some(Verdict::Wrong) => {
                         spread.refuted.push(step.node);
@@ -97,6 +100,7 @@ pub(super) fn steps_from<'g>(via: Node<'g>, basis: Basis, steps: &mut Vec<Step<'
         is_used |= edge.kind() == EdgeKind::References;
         steps.push(step(edge));
     }
+    steps.extend(via.implied().map(step));
     // A call of the method that it overrides may end up here.
     if !via.kind().is_type() {
         for (above, how) in overridden(via) {
@@ -135,7 +139,7 @@ fn overridden(member: Node<'_>) -> Vec<(Node<'_>, Basis)> {
 
 impl Step<'_> {
     fn reaches(&self) -> Reached {
-        let is_loaded = self.edge.timing().is_some_and(|it| it < Timing::Declaration);
+        let is_loaded = self.edge.timing().is_some_and(Timing::runs);
         if self.node.kind() != Kind::File || is_loaded { Reached::AsWhole } else { Reached::AsUser }
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::is_structural;
-use crate::{Graph, Timing};
+use crate::{EdgeKind, Graph, Timing};
 
 /// From how many of a cycle's files the shortest loop is looked for.
 const MOST_STARTS: usize = 256;
@@ -32,7 +32,7 @@ type Imports = DiGraph<(), ()>;
 pub(super) fn find(graph: &Graph) -> Vec<Cycle> {
     let up_to = |latest: Timing| {
         let edges = graph.edges().filter(|it| it.timing().is_some_and(|timing| timing <= latest));
-        let edges = edges.filter(|edge| is_structural(*edge));
+        let edges = edges.filter(|edge| edge.kind() == EdgeKind::Imports && is_structural(*edge));
         Imports::from_edges(edges.map(|edge| (edge.from().index, edge.to().index)))
     };
     let (all, at_load) = (up_to(Timing::Deferred), up_to(Timing::Load));

@@ -465,3 +465,25 @@ fn what_hides_an_embedded_member_implements_only_an_interface_s_method_of_its_si
     }
     assert_eq!(implements(&graph, "a.go#Outer.Len"), ["a.go#Page.Len"]);
 }
+
+#[test]
+fn init_reaches_its_package_s_tests_and_a_counted_constant_those_after_it() {
+    let graph = graph(
+        r#"
+        --- a.go
+        package a
+        const (
+            First = iota
+            Second
+        )
+        func init() {}
+        --- a_test.go
+        package a
+        func TestA(t *testing.T) {}
+    "#,
+    );
+    let impact =
+        graph.impact(&graph.select("init").unwrap(), forge_graph::ImpactOptions::default());
+    assert_eq!(impact.tests[0].path, "a_test.go");
+    assert_eq!(references(&graph, "a.go#Second"), ["a.go#First"]);
+}

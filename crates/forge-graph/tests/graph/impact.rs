@@ -215,3 +215,70 @@ fn a_map_keeps_to_its_tokens_and_keeps_the_most_used() {
     let short = graph.map(|_| true, 70);
     assert!(short.starts_with("shop/tax.py\n") && short.ends_with(" more files\n"), "{short}");
 }
+
+#[test]
+fn a_function_that_has_its_module_s_name_is_reached_through_its_package() {
+    let graph = graph(
+        "--- pkg/__init__.py
+        from .render import render
+        --- pkg/render.py
+        def render(): pass
+        --- test_a.py
+        from pkg import render
+        def test_a(): render()",
+    );
+    assert!(dependents(&of(&graph, "render.py#render")).contains(&"1 test_a.py#test_a".into()));
+}
+
+#[test]
+fn what_runs_without_being_named_reaches_the_tests_that_it_runs_for() {
+    let graph = graph(
+        "--- app/__init__.py
+        def boot(): pass
+        boot()
+        --- app/page.py
+        def hidden(): pass
+        def stored(): pass
+        def marked(): pass
+        def passed_around(): pass
+        --- test_page.py
+        import app.page
+        def test_page(): pass
+        --- test_whole.py
+        from app import page
+        def test_whole(): check(page)
+        --- tests/conftest.py
+        from app.page import hidden, stored, marked
+        @pytest.fixture(autouse=True)
+        def always(): hidden()
+        @pytest.fixture(name='db')
+        def make_db(): stored()
+        @pytest.fixture
+        def clock(): marked()
+        --- tests/deep/test_db.py
+        def test_db(db): pass
+        --- tests/test_clock.py
+        @pytest.mark.usefixtures('clock')
+        def test_clock(): pass",
+    );
+    let (db, clock, whole) = ("tests/deep/test_db.py", "tests/test_clock.py", "test_whole.py");
+    for (name, expected) in [
+        ("boot", &["test_page.py", whole, db, clock][..]),
+        ("hidden", &[whole, db, clock]),
+        ("stored", &[whole, db]),
+        ("marked", &[whole, clock]),
+        ("passed_around", &[whole]),
+    ] {
+        let impact = of(&graph, name);
+        let mut found = tests(&impact);
+        found.sort_unstable();
+        assert_eq!(found, expected, "{name}");
+    }
+}
+
+#[test]
+fn an_import_for_its_side_effect_counts_whatever_else_changes() {
+    let impact =
+        of_edit("shop/tax.py", "math\n\ndef rate():", "math\nimport shop.old_tax\n\ndef rate(a):");
+    assert_eq!(changed(&impact), ["shop/tax.py", "shop/tax.py#rate"]);
+}

@@ -322,3 +322,20 @@ fn a_method_overrides_along_every_line_of_descent() {
     assert_eq!(implements(&graph, "A.java#A.size"), ["A.java#Sized.size", "A.java#Counter.size"]);
     assert_eq!(implements(&graph, "A.java#A.remove"), [""; 0]);
 }
+
+#[test]
+fn an_inherited_overload_and_a_foreign_supertype_s_member_leave_a_call_in_doubt() {
+    let graph = graph(
+        r#"
+        --- A.java
+        class A {
+            void f(int a) {}
+            String getName() { return ""; }
+            class In extends Thread { void go() { getName(); } }
+        }
+        class B extends A { void f(String a) {} void go() { f(1); } }
+    "#,
+    );
+    assert_eq!(references(&graph, "A.java#B.go"), ["A.java#A.f?", "A.java#B.f?"]);
+    assert_eq!(references(&graph, "A.java#A.In.go"), ["A.java#A.getName?"]);
+}

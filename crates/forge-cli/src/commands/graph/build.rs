@@ -28,7 +28,10 @@ struct Explained<'a> {
 }
 
 pub(super) fn build(subject: &Subject, is_full: bool, mut text: Listing) -> Result<()> {
-    let build = if is_full { subject.index.rebuild() } else { subject.index.build() }?;
+    let build = std::thread::scope(|scope| {
+        scope.spawn(|| subject.mention_ignored());
+        if is_full { subject.index.rebuild() } else { subject.index.build() }
+    })?;
     build.unsaved.map_or(Ok(()), Err)?;
     let (graph, summary) = (&build.graph, &build.graph.summary());
     let problems =

@@ -28,6 +28,9 @@ pub(super) fn impact(subject: &Subject, args: &ImpactArgs, text: Listing) -> Res
         caveats(&impact)
             .iter()
             .for_each(|it| subject.console.note(plain(format_args!("note: {it}"))));
+        if subject.console.is_json() {
+            return subject.console.print_json(&serde_json::json!({"tests": impact.tests}));
+        }
         return impact.tests.iter().try_for_each(|it| subject.console.print_line(&plain(&it.path)));
     }
     subject.console.result(&impact, || render(&impact, text))

@@ -157,6 +157,10 @@ impl Projects {
     fn load(subject: &Subject) -> Result<Self> {
         let file = subject.index.store().join(FILE);
         let read = fs::read(&file).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+        let read = read.and_then(|it: Self| match it.schema_version {
+            1 => Ok(it),
+            other => Err(io::Error::other(format!("it has format version {other}"))),
+        });
         read.map_err(|error| {
             let fault = match error.kind() {
                 io::ErrorKind::NotFound => "no projects have been linked from here".to_owned(),

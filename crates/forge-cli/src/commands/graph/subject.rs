@@ -76,6 +76,24 @@ impl Subject {
         }
     }
 
+    /// Git goes on tracking a file that it is later told to ignore, and the graph does not.
+    pub(super) fn mention_ignored(&self) {
+        let all =
+            self.checkout.iter().flat_map(|it| it.repo().tracked_but_ignored().unwrap_or_default());
+        let paths: Vec<_> = all.filter(|path| forge_graph::reads(path)).collect();
+        if !paths.is_empty() {
+            let mut warning = Diagnostic::warning(format!(
+                "left out, as .gitignore matches them: {}",
+                count(paths.len(), "tracked file")
+            ));
+            paths
+                .iter()
+                .take(MOST_CANDIDATES)
+                .for_each(|it| warning.message += &format!("\n{}", it.display()));
+            self.console.diagnostics(&[warning.hint("a line `!PATH` in .gitignore brings one in")]);
+        }
+    }
+
     pub(super) fn select_all<'g>(
         &self,
         graph: &'g Graph,

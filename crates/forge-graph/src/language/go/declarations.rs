@@ -26,6 +26,7 @@ impl<'t> Reader<'_, 't> {
         let name = node.text_of("name");
         let is_test = self.outline.role() == Role::Test && is_test_name(name);
         let symbol = self.open(Kind::Function, name, node.span());
+        symbol.implicit = matches!(name, "init" | "TestMain");
         if is_test {
             symbol.role = Role::Test;
         }
@@ -106,7 +107,7 @@ impl<'t> Reader<'_, 't> {
 
     /// Reads a `var` or a `const` declaration.
     pub(super) fn values(&mut self, declaration: Node<'t>, kind: Kind) {
-        let mut source = None;
+        let (mut source, mut above) = (None, None);
         for spec in declaration.child("var_spec_list").unwrap_or(declaration).children() {
             // A constant without a value repeats the one before it.
             if kind == Kind::Variable || spec.field("value").is_some() {
@@ -120,16 +121,33 @@ impl<'t> Reader<'_, 't> {
                 self.bind(names, values, declared);
             } else {
                 for (index, name) in names.enumerate() {
-                    self.global(kind, name.text(), span(declaration, spec), source, index);
+                    // With `iota`, its value follows from its place.
+                    let counted = above.filter(|_| source.text_of("value").contains("iota"));
+                    self.global(
+                        kind,
+                        name.text(),
+                        span(declaration, spec),
+                        (source, index),
+                        counted,
+                    );
+                    above = Some(name.text()).filter(|name| *name != "_").or(above);
                 }
             }
         }
     }
 
     /// The name at `index` in a declaration at the top of a file. A blank one is the file's own code.
-    fn global(&mut self, kind: Kind, name: &str, span: Range<usize>, spec: Node<'t>, index: usize) {
+    fn global(
+        &mut self,
+        kind: Kind,
+        name: &str,
+        span: Range<usize>,
+        (spec, index): (Node<'t>, usize),
+        above: Option<&str>,
+    ) {
         if name != "_" {
-            self.open(kind, name, span);
+            self.open(kind, name, span.clone());
+            self.outline.refer(Chain::path(above), span.start);
         }
         let declared = spec.field("type").map(|it| self.type_of(it));
         let values = spec.field("value").into_iter().flat_map(Node::children);

@@ -160,6 +160,18 @@ impl Modules for Layout<'_> {
         self.homes.get(&file).copied()
     }
 
+    /// A folder's tests are one program, with all of their package in it.
+    fn loaded_before(&self, file: FileId) -> Vec<FileId> {
+        let path = self.files[file].path;
+        if !is_test_file(path) {
+            return Vec::new();
+        }
+        let packages =
+            self.home(file).into_iter().chain(self.importable.get(paths::folder(path)).copied());
+        let all = packages.flat_map(|package| &self.packages[package as usize]).copied();
+        all.filter(|other| self.may_use(file, *other, Visibility::Public)).collect()
+    }
+
     fn may_use(&self, user: FileId, declarer: FileId, visibility: Visibility) -> bool {
         let (from, to) = (self.files[user].path, self.files[declarer].path);
         let share_a_build = || {

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::RULES;
 use super::manifest::{Manifest, is_manifest};
-use crate::facts::{Import, Role, Visibility};
+use crate::facts::{Binds, Import, Role, Visibility};
 use crate::language::{Entity, FileId, Files, Modules, Scope, SymbolId, paths};
 
 /// The top-level modules of the standard library, in any supported version.
@@ -228,12 +228,29 @@ impl Modules for Layout<'_> {
             Some(&self.files[scope.file]).filter(|file| file.facts.role != Role::Production)?;
         paths::ancestors(file.path).find_map(|folder| {
             let file = self.files.find(&paths::join(folder, "conftest.py")?)?;
+            // A fixture may give itself another name.
+            let aliases = self.files[file].facts.imports.iter().filter(|it| it.specifier.is_none());
+            let mut aliases =
+                aliases.filter(|it| matches!(&it.binds, Binds::Name(alias) if alias == name));
+            let name = aliases.find_map(|it| it.path.names().next()).unwrap_or(name);
             let index =
                 self.files[file].facts.symbols.iter().position(|it| {
                     it.parent.is_none() && it.kind.is_function() && it.name == name
                 })?;
             Some(Entity::Symbol(SymbolId { file, index: index as u32 }))
         })
+    }
+
+    /// The nearest package around it and, for a test, the nearest `conftest.py`.
+    fn loaded_before(&self, id: FileId) -> Vec<FileId> {
+        let file = &self.files[id];
+        let nearest = |name| {
+            let mut all = paths::ancestors(file.path)
+                .filter_map(|folder| self.files.find(&paths::join(folder, name)?));
+            all.find(|found| *found != id)
+        };
+        let setup = (file.facts.role != Role::Production).then(|| nearest("conftest.py")).flatten();
+        nearest("__init__.py").into_iter().chain(setup).collect()
     }
 
     /// An underscore keeps a name from nobody.

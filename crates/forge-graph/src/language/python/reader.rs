@@ -133,6 +133,13 @@ impl<'t> Reader<'_, 't> {
                     "import_module" | "importlib.import_module" | "__import__" => {
                         self.import_by_call(node)
                     }
+                    name if name.ends_with(".usefixtures") => {
+                        let strings = node.fields("arguments").flat_map(Node::children);
+                        for name in strings.filter_map(|it| it.child("string_content")) {
+                            self.outline.refer(Chain::path([name.text()]), name.start());
+                        }
+                        Chain::foreign()
+                    }
                     _ => callee.call(),
                 }
             }
@@ -296,8 +303,20 @@ impl<'t> Reader<'_, 't> {
         let is_member = self.place == Place::Class && kind != Kind::Class;
         let takes_fixtures =
             self.outline.role() != Role::Production && (name.starts_with("test") || has("fixture"));
+        let option = |wanted: &str| {
+            let calls = decorators.clone().filter_map(|it| it.child("call")?.field("arguments"));
+            let mut options = calls.flat_map(Node::children).filter(|_| has("fixture"));
+            options.find(|it| it.text_of("name") == wanted)?.field("value")
+        };
+        if let Some(alias) = option("name").and_then(|it| it.child("string_content")) {
+            let (binds, path) = (Binds::Name(alias.text().into()), Chain::path([name]));
+            self.outline
+                .import(Import { binds, timing: None, ..Import::in_scope(path) }, alias.start());
+        }
+        let is_run_by_pytest = option("autouse").is_some_and(|it| it.text() != "False")
+            || self.outline.role() != Role::Production && name.starts_with("pytest_");
         self.outline.open(kind, name, whole.span()).implicit =
-            is_member && name.starts_with("__") && name.ends_with("__");
+            is_run_by_pytest || is_member && name.starts_with("__") && name.ends_with("__");
         decorators.clone().for_each(|decorator| self.children(decorator));
         for parameter in node.field("type_parameters").into_iter().flat_map(Node::children) {
             self.outline.local(
@@ -369,7 +388,9 @@ impl<'t> Reader<'_, 't> {
         let is_symbol =
             left.kind() == "identifier" && matches!(self.place, Place::Module | Place::Class);
         if is_symbol {
-            self.outline.open(self.variable_kind(left.text()), left.text(), node.span());
+            let symbol =
+                self.outline.open(self.variable_kind(left.text()), left.text(), node.span());
+            symbol.implicit = matches!(left.text(), "__all__" | "pytestmark" | "pytest_plugins");
         }
         let declared = node.field("type").map(|it| self.annotation(it));
         let given = node.field("right").map(|it| self.evaluate(it));

@@ -8,6 +8,9 @@ use super::tokens::Tokens;
 /// A token costs the parser a few kilobytes of stack at most.
 const MOST_OPEN: usize = 20_000;
 
+/// Each doubles the parser's time and memory.
+const MOST_RETRIED: usize = 12;
+
 /// What is open between one pair of brackets.
 #[derive(Default)]
 struct Level {
@@ -17,22 +20,37 @@ struct Level {
     run: usize,
     /// Each `<` and `else`, which stay open across those.
     lasting: usize,
+    /// Each `<` of this statement that no `>` has followed.
+    angles: usize,
+    /// How many of the levels around it the parser reads twice: as type arguments, and as values.
+    retried: usize,
 }
 
 pub(super) fn is_too_deep(text: &str) -> bool {
-    if text.len() <= MOST_OPEN {
-        return false;
-    }
     let (mut outer, mut level, mut last) = (Vec::new(), Level::default(), "");
     Tokens::new(text).any(|token| {
+        if matches!(last, "const" | "let" | "var")
+            && (token.is_name() && !matches!(token.text, "in" | "instanceof") || token.text == "{")
+        {
+            level.run = 0;
+        }
+        level.angles = match token.text {
+            "<" => level.angles + 1,
+            ">" => level.angles.saturating_sub(1),
+            ";" => 0,
+            _ => level.angles,
+        };
         match token.text {
             "(" | "[" | "{" => {
                 level.run += 1;
-                let inner = Level { around: level.weight(), ..Level::default() };
+                let is_retried =
+                    level.angles > 0 && (token.text != "{" || matches!(last, "<" | ","));
+                let retried = level.retried + usize::from(is_retried);
+                let inner = Level { around: level.weight(), retried, ..Level::default() };
                 outer.push(std::mem::replace(&mut level, inner));
             }
             ")" | "]" | "}" => level = outer.pop().unwrap_or_default(),
-            "," | ";" | "const" | "let" | "var" => level.run = 0,
+            "," | ";" => level.run = 0,
             "export" | "declare" | "interface" if token.is_in_first_column(text) => {
                 (level.run, level.lasting) = (0, 0);
             }
@@ -43,7 +61,7 @@ pub(super) fn is_too_deep(text: &str) -> bool {
             _ => level.run += 1,
         }
         last = token.text;
-        level.weight() > MOST_OPEN
+        level.weight() > MOST_OPEN || level.retried > MOST_RETRIED
     })
 }
 

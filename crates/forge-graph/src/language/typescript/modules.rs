@@ -13,7 +13,7 @@ use self::probe::{Probe, Variants};
 use self::workspace::Packages;
 use super::ITSELF;
 use crate::facts::Import;
-use crate::language::{Entity, FileId, Files, Modules, Scope, SymbolId, paths};
+use crate::language::{Entity, FileId, Files, Modules, Passage, Scope, SymbolId, paths};
 use crate::{Fault, Kind, Timing};
 
 pub(super) const PNPM_WORKSPACE: &str = "pnpm-workspace.yaml";
@@ -161,6 +161,14 @@ impl Modules for Layout<'_> {
         let (name, subpath) = package::split(specifier);
         let package = self.packages.offered(name).filter(|_| !self.is_built_in(specifier))?;
         Probe { layout: self, from: "", config: None }.entry(package, subpath).map(Entity::File)
+    }
+
+    /// The one holder is a promise, and any member that it lacks is taken to follow an `await`.
+    fn passage(&self, holder: Option<&str>, member: &str) -> Passage {
+        match (holder, member) {
+            (None, _) | (_, "then" | "catch" | "finally") => Passage::Closed,
+            _ => Passage::Forward,
+        }
     }
 
     fn is_erased(&self, id: SymbolId) -> bool {

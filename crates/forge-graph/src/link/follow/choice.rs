@@ -2,8 +2,8 @@
 
 use super::{Value, Walk};
 use crate::Kind;
-use crate::facts::{Arguments, Arity, Meaning, Symbol, Usage};
-use crate::language::Entity;
+use crate::facts::{Arguments, Arity, Meaning, Start, Symbol, Usage};
+use crate::language::{BareMembers, Entity, Scope, SymbolId};
 use crate::link::names::Query;
 use crate::link::{Entities, symbols_of};
 
@@ -47,11 +47,24 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// Whether only the types of the arguments could say if a symbol is meant. An operator has the
-    /// language's own overloads beside it.
-    pub(super) fn is_in_doubt(&self, entities: &[Entity]) -> bool {
+    /// Whether what is not known could rule a symbol out: the types of the arguments, the language's
+    /// own overloads of an operator, or what `open_type` inherits from outside.
+    pub(super) fn is_in_doubt(&self, entities: &[Entity], open_type: Option<SymbolId>) -> bool {
         let is_operator = |it: &Symbol| !it.name.contains(char::is_alphanumeric);
         self.overloads(entities).enumerate().any(|(nth, it)| nth > 0 || is_operator(it))
+            || open_type.is_some()
+                && symbols_of(entities).any(|id| self.linker.owner(id) != open_type)
+    }
+
+    /// The type in which a name is looked up first, if it has a supertype outside the repository.
+    pub(super) fn open_type(&self, owner: &Value, user: Scope, is_bare: bool) -> Option<SymbolId> {
+        let is_implied = is_bare && self.family.rules.bare_members == BareMembers::Everywhere;
+        let this = is_implied.then(|| self.this(user, Start::This));
+        let Value::Known(types) = this.as_ref().unwrap_or(owner) else { return None };
+        let inherits =
+            |id| self.linker.symbol(id).kind == Kind::Class || self.family.rules.structural;
+        symbols_of(types)
+            .find(|id| inherits(*id) && self.linker.hierarchy.has_foreign_supertype(*id))
     }
 
     /// The functions among them that only their parameters tell apart.

@@ -173,17 +173,21 @@ fn a_pnpm_member_is_passed_over_when_another_major_version_is_asked_for() {
         --- libs/kit/package.json
         { "name": "kit", "version": "2.1.0", "main": "lib.js" }
         --- libs/kit/lib.js
+        --- libs/bundled/package.json
+        { "name": "bundled", "main": "./dist/index.cjs" }
+        --- libs/bundled/src/index.ts
         --- libs/new/package.json
         { "dependencies": { "kit": "workspace:^" } }
         --- libs/new/a.js
         require("kit");
+        require("bundled");
         --- libs/old/package.json
         { "dependencies": { "kit": "^1.4.0" } }
         --- libs/old/a.js
         require("kit");
     "#,
     );
-    assert_eq!(imports(&graph, "libs/new/a.js"), ["libs/kit/lib.js"]);
+    assert_eq!(imports(&graph, "libs/new/a.js"), ["libs/bundled/src/index.ts", "libs/kit/lib.js"]);
     assert_eq!(imports(&graph, "libs/old/a.js"), ["js:kit"]);
 }
 
@@ -277,11 +281,13 @@ fn a_file_with_an_error_keeps_its_imports_and_its_sound_statements() {
 
 #[test]
 fn a_file_that_nests_without_end_is_named_and_does_not_end_the_build() {
-    for opening in ["(", "!", "a => ", "<a>"] {
+    for opening in ["(", "!", "a => ", "<a>", "a.let="] {
         let text = format!("--- a.tsx\nconst a = {}1;", opening.repeat(100_000));
         let graph = snapshot(&text).graph().unwrap();
         assert!(matches!(graph.problems(), [it] if it.fault == Fault::TooDeep), "{opening}");
     }
+    let graph = snapshot(&format!("--- a.ts\nx = {}1", "f<(a=".repeat(16))).graph().unwrap();
+    assert_eq!(graph.problems()[0].fault, Fault::TooDeep);
 }
 
 #[test]

@@ -181,3 +181,15 @@ fn production_code_gains_no_edge_to_what_only_a_test_declares() {
     );
     assert_eq!(references(&graph, "main.ts#run"), ["types.d.ts#Shared"]);
 }
+
+#[test]
+fn a_promise_s_own_members_are_not_its_value_s() {
+    let graph = graph(
+        r#"
+        --- a.ts
+        class Job { catch() {} }
+        function run(job: Promise<Job>) { job.catch(); }
+    "#,
+    );
+    assert_eq!(references(&graph, "a.ts#run"), ["a.ts#Job"]);
+}

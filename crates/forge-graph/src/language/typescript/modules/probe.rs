@@ -74,7 +74,16 @@ impl Probe<'_> {
     /// A path that a `package.json` gives. A source is preferred to what is built from it.
     pub(super) fn target(&self, package: &Package, target: &str) -> Option<FileId> {
         let path = paths::join(package.folder, target)?;
-        self.source_of(&path).or_else(|| self.file(&path)).or_else(|| self.index(&path))
+        let found =
+            self.source_of(&path).or_else(|| self.file(&path)).or_else(|| self.index(&path));
+        found.or_else(|| self.bundled(package, target))
+    }
+
+    /// Where a bundler, whose settings are code, has its sources by custom.
+    fn bundled(&self, package: &Package, target: &str) -> Option<FileId> {
+        let (folder, built) = target.trim_start_matches("./").split_once('/')?;
+        let source = paths::join(package.folder, &format!("src/{}", without_extension(built)))?;
+        matches!(folder, "dist" | "build" | "lib" | "out").then(|| self.completed(&source))?
     }
 
     pub(super) fn source_of(&self, built: &str) -> Option<FileId> {

@@ -8,7 +8,7 @@ use super::{Reader, agreed};
 use crate::Timing;
 use crate::facts::{Chain, Meaning, Name};
 
-/// The built-in types whose values have the members of their first argument, once awaited.
+/// The built-in types whose values have the members of their first argument.
 const WRAPPERS: &[&str] = &[
     "Awaited",
     "InstanceType",
@@ -17,8 +17,6 @@ const WRAPPERS: &[&str] = &[
     "Omit",
     "Partial",
     "Pick",
-    "Promise",
-    "PromiseLike",
     "Readonly",
     "Required",
 ];
@@ -132,6 +130,11 @@ impl Reader<'_> {
         let meant = match (name, first) {
             (TSTypeName::IdentifierReference(id), Some(first)) if WRAPPERS.contains(&&*id.name) => {
                 first
+            }
+            (TSTypeName::IdentifierReference(id), Some(first))
+                if matches!(&*id.name, "Promise" | "PromiseLike") =>
+            {
+                Chain::foreign().holding(&id.name, &first)
             }
             (TSTypeName::IdentifierReference(id), Some(_)) if COMPUTED.contains(&&*id.name) => {
                 Chain::unknown()
