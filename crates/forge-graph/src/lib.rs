@@ -60,7 +60,8 @@ pub use graph::{
 pub use index::{Build, Index};
 pub use projects::{Link, links};
 pub use query::{
-    Chain, Dependent, Direction, Impact, ImpactOptions, Implementer, Test, Unmatched, Unplaced,
+    Chain, Dependent, Direction, Impact, ImpactOptions, Implementer, Test, Unlisted, Unmatched,
+    Unplaced,
 };
 pub use report::{Cluster, Cycle, Difference, Drift, Hub, Report, Shift};
 pub use snapshot::Snapshot;

@@ -9,6 +9,6 @@ mod select;
 mod spread;
 
 pub use chain::{Chain, Direction};
-pub use impact::{Dependent, Impact, ImpactOptions, Test, Unplaced};
+pub use impact::{Dependent, Impact, ImpactOptions, Test, Unlisted, Unplaced};
 pub use implementers::Implementer;
 pub use select::Unmatched;

@@ -49,7 +49,9 @@ impl Graph {
         }
 
         let mut first = rebound(before, &twins, change);
-        removed.iter().for_each(|node| steps_from(*node, Basis::Resolved, &mut first));
+        removed
+            .iter()
+            .for_each(|node| steps_from(*node, Basis::Resolved, &mut |step| first.push(step)));
         let moved =
             first.into_iter().filter_map(|step| Some(Step { node: twin(step.node)?, ..step }));
         let places = |nodes: &[Node]| nodes.iter().map(|node| Place::from(*node)).collect();

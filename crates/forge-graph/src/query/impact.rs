@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::spread::{Step, spread};
@@ -17,6 +18,9 @@ pub struct Impact {
     pub removed: Vec<Place>,
     /// Nearest first.
     pub dependents: Vec<Dependent>,
+    /// The dependents past [`ImpactOptions::listed`], if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unlisted: Option<Unlisted>,
     /// The files that hold a changed or dependent test, nearest first.
     pub tests: Vec<Test>,
     /// Whether there are more dependents beyond [`ImpactOptions::depth`].
@@ -50,6 +54,18 @@ pub struct Dependent {
     pub confirmed: bool,
 }
 
+/// Dependents that are only counted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Unlisted {
+    /// How many.
+    pub dependents: usize,
+    /// In how many files.
+    pub files: usize,
+    /// That of the farthest.
+    pub distance: u32,
+}
+
 /// A file of tests that a change reaches.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -78,6 +94,8 @@ pub struct Unplaced {
 pub struct ImpactOptions<'a> {
     /// The greatest distance.
     pub depth: Option<u32>,
+    /// The greatest distance at which a dependent is listed. Those beyond still lead to tests.
+    pub listed: Option<u32>,
     /// What checks each match by name before it is followed.
     pub confirmer: Option<&'a mut Confirmer>,
 }
@@ -113,10 +131,19 @@ impl Graph {
             |(file, (distance, basis))| Test { path: self.at(file).id().into(), distance, basis };
         let mut tests: Vec<Test> = nearest.into_iter().map(test).collect();
         tests.sort_by_key(|test| test.distance);
-        let mut dependents = Vec::with_capacity(spread.levels.iter().map(Vec::len).sum());
-        dependents.extend(steps.map(|(distance, step)| Dependent::new(step, distance)));
+        let listed = options.listed.unwrap_or(u32::MAX);
+        let near = steps.take_while(|(distance, _)| *distance <= listed);
+        let far = spread.levels.iter().skip(listed as usize).flatten();
+        let files: FxHashSet<Node> = far.clone().map(|step| step.node.file()).collect();
+        let distance =
+            spread.levels.iter().rposition(|level| !level.is_empty()).map_or(0, |at| at as u32 + 1);
         Impact {
-            dependents,
+            dependents: near.map(|(distance, step)| Dependent::new(step, distance)).collect(),
+            unlisted: (!files.is_empty()).then(|| Unlisted {
+                dependents: far.count(),
+                files: files.len(),
+                distance,
+            }),
             tests,
             truncated: spread.is_cut,
             refuted: spread.refuted.iter().map(|node| node.id().to_owned()).collect(),
@@ -147,7 +174,7 @@ fn runs_tests(node: Node, is_changed: bool) -> bool {
 impl Impact {
     /// The files that hold a dependent, each with the distance of its nearest, nearest first.
     pub fn files(&self) -> Vec<(&str, u32)> {
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         let all =
             self.dependents.iter().filter_map(|it| Some((it.place.path.as_deref()?, it.distance)));
         all.filter(|(path, _)| seen.insert(*path)).collect()

@@ -44,7 +44,7 @@ pub(super) fn spread<'g>(
     let mut steps = first;
     for seed in seeds {
         reached[seed.index as usize] = Reached::AsWhole;
-        steps_from(*seed, Basis::Resolved, &mut steps);
+        steps_from(*seed, Basis::Resolved, &mut |step| steps.push(step));
     }
     loop {
         steps.retain(|step| reached[step.node.index as usize] < step.reaches());
@@ -78,7 +78,11 @@ pub(super) fn spread<'g>(
             }
             reached[step.node.index as usize] = step.reaches();
             if step.reaches() == Reached::AsWhole {
-                steps_from(step.node, step.basis, &mut next);
+                steps_from(step.node, step.basis, &mut |step| {
+                    next.extend(
+                        (reached[step.node.index as usize] < Reached::AsWhole).then_some(step),
+                    );
+                });
             }
             level.extend((before == Reached::No).then_some(step));
         }
@@ -92,22 +96,22 @@ pub(super) fn spread<'g>(
     spread
 }
 
-/// Adds a step to each node that depends on `via` directly.
-pub(super) fn steps_from<'g>(via: Node<'g>, basis: Basis, steps: &mut Vec<Step<'g>>) {
+/// Hands over a step to each node that depends on `via` directly.
+pub(super) fn steps_from<'g>(via: Node<'g>, basis: Basis, take: &mut impl FnMut(Step<'g>)) {
     let step = |edge: Edge<'g>| Step { node: edge.from(), edge, via, basis, is_confirmed: false };
     let mut is_used = false;
     for edge in via.incoming().filter(|edge| edge.is_dependency()) {
         is_used |= edge.kind() == EdgeKind::References;
-        steps.push(step(edge));
+        take(step(edge));
     }
-    steps.extend(via.implied().map(step));
+    via.implied().map(step).for_each(&mut *take);
     // A call of the method that it overrides may end up here.
     if !via.kind().is_type() {
         for (above, how) in overridden(via) {
             let calls = above.incoming().filter(|edge| edge.kind() == EdgeKind::References);
             let calls = calls.filter(|edge| edge.from().is_test_only() || !via.is_test_only());
             is_used = true;
-            steps.extend(calls.map(|edge| Step { basis: basis.max(how), ..step(edge) }));
+            calls.for_each(|edge| take(Step { basis: basis.max(how), ..step(edge) }));
         }
     }
     // What nothing names may be called by a framework, or be handed out by the function around it.
@@ -119,7 +123,7 @@ pub(super) fn steps_from<'g>(via: Node<'g>, basis: Basis, steps: &mut Vec<Step<'
     };
     if let Some(owner) = via.owner().filter(is_called_unseen) {
         let edge = via.incoming().find(|edge| edge.from() == owner && !edge.is_dependency());
-        steps.extend(edge.map(step));
+        edge.map(step).into_iter().for_each(take);
     }
 }
 

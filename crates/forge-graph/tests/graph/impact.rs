@@ -147,6 +147,16 @@ fn a_depth_says_when_it_has_left_something_out() {
 }
 
 #[test]
+fn dependents_that_are_only_counted_still_lead_to_tests() {
+    let (graph, mut options) = (graph(SHOP), ImpactOptions::default());
+    options.listed = Some(1);
+    let impact = graph.impact(&graph.select("tax.rate").unwrap(), options);
+    let far = impact.unlisted.as_ref().unwrap();
+    assert_eq!((impact.dependents.len(), far.dependents, far.files, far.distance), (3, 5, 3, 3));
+    assert_eq!(tests(&impact), ["tests/test_pay.py"]);
+}
+
+#[test]
 fn changed_lines_lead_to_the_symbols_that_hold_them() {
     for (path, old, new, expected) in [
         ("shop/tax.py", "20", "21", &["shop/tax.py#rate"][..]),

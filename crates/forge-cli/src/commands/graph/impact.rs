@@ -17,11 +17,16 @@ const LISTED_DISTANCE: u32 = 3;
 
 pub(super) fn impact(subject: &Subject, args: &ImpactArgs, text: Listing) -> Result<()> {
     let mut confirmer = args.confirm.then(|| Confirmer::new(subject.index.root()));
+    let is_whole = text.is_whole || subject.console.is_json();
+    let listed = (!is_whole).then_some(LISTED_DISTANCE);
     let impact = if args.names.is_empty() {
-        of_change(subject, args, confirmer.as_mut())?
+        of_change(subject, args, listed, confirmer.as_mut())?
     } else {
         let graph = subject.graph()?;
-        graph.impact(&subject.select_all(&graph, &args.names)?, options(args, confirmer.as_mut()))
+        graph.impact(
+            &subject.select_all(&graph, &args.names)?,
+            options(args, listed, confirmer.as_mut()),
+        )
     };
     subject.console.diagnostics(&confirmer.map(|it| it.warnings()).unwrap_or_default());
     if args.tests {
@@ -36,15 +41,20 @@ pub(super) fn impact(subject: &Subject, args: &ImpactArgs, text: Listing) -> Res
     subject.console.result(&impact, || render(&impact, text))
 }
 
-fn options<'a>(args: &ImpactArgs, confirmer: Option<&'a mut Confirmer>) -> ImpactOptions<'a> {
+fn options<'a>(
+    args: &ImpactArgs,
+    listed: Option<u32>,
+    confirmer: Option<&'a mut Confirmer>,
+) -> ImpactOptions<'a> {
     let mut options = ImpactOptions::default();
-    (options.depth, options.confirmer) = (args.depth, confirmer);
+    (options.depth, options.listed, options.confirmer) = (args.depth, listed, confirmer);
     options
 }
 
 fn of_change(
     subject: &Subject,
     args: &ImpactArgs,
+    listed: Option<u32>,
     mut confirmer: Option<&mut Confirmer>,
 ) -> Result<Impact> {
     let code = subject.checkout("name a symbol or a file; only a checkout has changes")?;
@@ -69,15 +79,13 @@ fn of_change(
     let after = snapshot.graph()?;
     snapshot.revert(&change)?;
     subject.mention_problems(&after);
-    Ok(after.impact_of_change(&snapshot.graph()?, &change, options(args, confirmer)))
+    Ok(after.impact_of_change(&snapshot.graph()?, &change, options(args, listed, confirmer)))
 }
 
 fn render(impact: &Impact, mut text: Listing) -> String {
     text.list("Changed", &impact.changed, |place| located(place, None));
     text.list("Removed", &impact.removed, |place| located(place, None));
-    let listed = |it: &Dependent| text.is_whole || it.distance <= LISTED_DISTANCE;
-    let (near, far) = impact.dependents.split_at(impact.dependents.partition_point(listed));
-    for level in near.chunk_by(|a, b| a.distance == b.distance) {
+    for level in impact.dependents.chunk_by(|a, b| a.distance == b.distance) {
         text.list(format_args!("Distance {}: {}", level[0].distance, tally(level)), level, |it| {
             let via = it.via.split_once('#').map_or(&*it.via, |(_, name)| name);
             let mark = if it.confirmed { "  (confirmed)" } else { "" };
@@ -85,11 +93,11 @@ fn render(impact: &Impact, mut text: Listing) -> String {
             format!("{place}  <- {via}{mark}{}", doubt(it.basis))
         });
     }
-    if let Some(last) = far.last() {
+    if let Some(far) = &impact.unlisted {
+        let (dependents, files) = (count(far.dependents, "dependent"), count(far.files, "file"));
         text.remark(format_args!(
-            "Up to distance {}: {} more (--all lists them)",
-            last.distance,
-            tally(far)
+            "Up to distance {}: {dependents} in {files} more (--all lists them)",
+            far.distance
         ));
     }
     text.list("Ruled out by the language server", &impact.refuted, String::clone);
@@ -111,8 +119,7 @@ fn render(impact: &Impact, mut text: Listing) -> String {
 }
 
 fn tally(dependents: &[Dependent]) -> String {
-    let runs = dependents.chunk_by(|a, b| a.place.path == b.place.path);
-    let files: HashSet<_> = runs.map(|run| &run[0].place.path).collect();
+    let files: HashSet<_> = dependents.iter().map(|it| &it.place.path).collect();
     format!("{} in {}", count(dependents.len(), "dependent"), count(files.len(), "file"))
 }
 
