@@ -23,6 +23,11 @@ pub struct Report {
 }
 
 impl Report {
+    /// The text of its result file, if it wrote one.
+    pub fn result_file(&self) -> Option<&str> {
+        self.result.as_deref()
+    }
+
     /// The JSON that the agent was asked for, from its result file or from its final words.
     pub fn answer<T: DeserializeOwned>(&self) -> Result<T, serde_json::Error> {
         let text = self.result.as_deref().unwrap_or(&self.text);

@@ -2,6 +2,8 @@
 
 pub(crate) mod gate;
 pub(crate) mod graph;
+pub(crate) mod memory;
+pub(crate) mod telemetry;
 
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
@@ -12,7 +14,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use forge_core::PhaseId;
 use jiff::Timestamp;
 
-use crate::units::{self, Dollars, Length, Tokens};
+use crate::units::{self, Dollars, Length, Since, Tokens};
 
 /// Takes a folder of task plans and returns verified commits.
 #[derive(Parser)]
@@ -97,6 +99,18 @@ pub(crate) enum Command {
         /// The reason, for DEFERRED-ITEMS.md
         #[arg(long, value_name = "TEXT")]
         why: Option<String>,
+    },
+    /// Keep, search and rate what has been learned about this repository
+    #[command(subcommand)]
+    Memory(memory::MemoryCommand),
+    /// Record and report which skills, rules and personas agents use
+    #[command(subcommand)]
+    Telemetry(telemetry::TelemetryCommand),
+    /// Show first-try rate, repairs, time and cost over all runs, by agent and model
+    Stats {
+        /// Only the runs since then, as in 30d or 2030-01-31
+        #[arg(long, value_name = "WHEN", default_value = "all")]
+        since: Since,
     },
     /// Write a forge.toml with the project check and the agent found here
     Init,

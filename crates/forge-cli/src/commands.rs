@@ -12,13 +12,16 @@ pub(crate) mod graph;
 pub(crate) mod init;
 pub(crate) mod intervene;
 pub(crate) mod log;
+pub(crate) mod memory;
 pub(crate) mod pause;
 pub(crate) mod plan;
 pub(crate) mod push;
 pub(crate) mod repair;
 pub(crate) mod run;
+pub(crate) mod stats;
 pub(crate) mod status;
 pub(crate) mod steer;
+pub(crate) mod telemetry;
 
 use std::path::PathBuf;
 

@@ -17,12 +17,14 @@ pub(crate) enum Exit {
     NeedsPerson,
     Timeout,
     CtrlC,
-    /// Of `forge gate`.
+    /// Of `forge gate` and `forge telemetry check`.
     Finding,
     /// Of `forge gate`.
     CannotJudge,
-    /// Of `forge graph`: a name is ambiguous or unknown.
+    /// Of `forge graph` and `forge memory`: a name is ambiguous or unknown.
     NoSuchName,
+    /// Of `forge telemetry`: the log cannot be used, or a report is refused.
+    Withheld,
 }
 
 /// A command that could not go on.
@@ -49,7 +51,7 @@ impl From<Exit> for ExitCode {
         Self::from(match exit {
             Exit::Success => 0,
             Exit::Error | Exit::Finding => 1,
-            Exit::Usage | Exit::CannotJudge => 2,
+            Exit::Usage | Exit::CannotJudge | Exit::Withheld => 2,
             Exit::Gate | Exit::NoSuchName => 3,
             Exit::NeedsPerson => 10,
             Exit::Timeout => 124,

@@ -10,7 +10,7 @@ use forge_agent::{Agent, Kind, Prices};
 use forge_core::{Budget, Diagnostic, Script};
 use forge_exec::{Deadline, Options, Scanner, Schedule};
 
-use self::file::{AgentSection, Settings};
+use self::file::{AgentSection, Granularity, Settings};
 use crate::args::{self, Limits};
 use crate::units::{self, Dollars, Length, Tokens};
 
@@ -44,8 +44,19 @@ pub(crate) fn options(root: &Path, limits: &Limits) -> Result<Options, Diagnosti
 
 /// The options that `forge.toml` alone gives.
 pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
-    let Settings { agent, verify, worktree, run, budget: spend, gates, graph, commit, sandbox } =
-        Settings::read(root)?;
+    let Settings {
+        agent,
+        verify,
+        worktree,
+        run,
+        budget: spend,
+        gates,
+        graph,
+        memory,
+        telemetry,
+        commit,
+        sandbox,
+    } = Settings::read(root)?;
     let mut options = Options::new(
         worktree.root.map_or_else(|| default_worktrees(root), |folder| from_home(&folder)),
     );
@@ -81,6 +92,14 @@ pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
     options.gates.audit = gates.audit.filter(is_given);
     options.graph.enabled = graph.enabled.unwrap_or(options.graph.enabled);
     options.graph.map_tokens = graph.map_tokens.unwrap_or(options.graph.map_tokens);
+    options.memory.prompt_tokens = memory.prompt_tokens.unwrap_or(options.memory.prompt_tokens);
+    let store = &mut options.memory.store;
+    store.write = memory.write.unwrap_or(store.write);
+    store.stale_after = or(memory.stale_after, store.stale_after);
+    store.backend = memory.backend;
+    options.telemetry.enabled = telemetry.enabled;
+    options.telemetry.log = telemetry.log.map_or(options.telemetry.log, |log| from_home(&log));
+    options.telemetry.per_step = telemetry.granularity == Granularity::PhaseStep;
     options.sandbox.mode = sandbox.mode;
     options.sandbox.home = env::home_dir();
     options.sandbox.writable =

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use jiff::civil::Time;
+use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
 use jiff::{Span, SpanRelativeTo, Timestamp, ToSpan, ZonedDateTime};
 use serde::{Deserialize, Deserializer, de};
@@ -19,6 +19,10 @@ pub(crate) struct Dollars(pub f64);
 /// A number of tokens above zero, like `250000`, `500k` or `1.5M`.
 #[derive(Clone, Copy)]
 pub(crate) struct Tokens(pub u64);
+
+/// The start of a period that ends now: so long ago, a date or, for `all`, none.
+#[derive(Clone, Copy)]
+pub(crate) struct Since(pub Option<Timestamp>);
 
 /// A length of time that may be zero.
 pub(crate) fn age(text: &str) -> Result<Duration, String> {
@@ -58,6 +62,24 @@ pub(crate) fn clock(moment: Timestamp) -> String {
     let local = |moment: Timestamp| moment.to_zoned_datetime(TimeZone::system());
     let is_today = local(moment).date() == local(Timestamp::now()).date();
     local(moment).strftime(if is_today { "%H:%M:%S %Z" } else { "%F %H:%M %Z" }).to_string()
+}
+
+impl FromStr for Since {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
+        let ago = || Some(now.checked_sub(age(text).ok()?).unwrap_or(Timestamp::UNIX_EPOCH));
+        let day = || {
+            Some(text.parse::<Date>().ok()?.to_zoned_datetime(TimeZone::system()).ok()?.timestamp())
+        };
+        match text.parse().ok().or_else(ago).or_else(day) {
+            None if text != "all" => {
+                Err("expected an age such as 30d, a date such as 2030-01-31, or `all`".to_owned())
+            }
+            start => Ok(Self(start)),
+        }
+    }
 }
 
 impl FromStr for Length {

@@ -58,6 +58,11 @@ impl FrontMatter {
         items.filter(|item| !item.is_empty()).map(str::to_owned).collect()
     }
 
+    /// The text that this was read from, without it.
+    pub fn rest_of(&self, text: &str) -> String {
+        [text.get(..self.span.start), text.get(self.span.end..)].into_iter().flatten().collect()
+    }
+
     /// The lines of `key`'s value, each with its number.
     pub(crate) fn lines(&self, key: &str) -> impl Iterator<Item = (usize, &str)> {
         let fields = self.fields.iter().filter(move |field| field.key == key);

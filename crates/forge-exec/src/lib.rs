@@ -35,9 +35,12 @@ mod detect;
 mod disk;
 mod error;
 mod history;
+mod home;
 mod intervene;
+mod learning;
 mod manifest;
 mod marks;
+mod meter;
 mod options;
 mod order;
 mod preflight;
@@ -62,10 +65,11 @@ pub use code_graph::CodeGraph;
 pub use detect::Detected;
 pub use error::Error;
 pub use history::AttemptLog;
+pub use home::Home;
 pub use intervene::Opened;
 pub use options::{
-    Deadline, GateOptions, GraphOptions, Options, Remote, Request, SandboxMode, SandboxOptions,
-    Scanner, Schedule,
+    Deadline, GateOptions, GraphOptions, MemoryOptions, Options, Remote, Request, SandboxMode,
+    SandboxOptions, Scanner, Schedule, TelemetryOptions,
 };
 pub use preflight::{LikelyWait, Preflight};
 pub use project::Project;

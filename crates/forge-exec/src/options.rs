@@ -55,6 +55,10 @@ pub struct Options {
     pub gates: GateOptions,
     /// What the code graph adds to prompts and summaries.
     pub graph: GraphOptions,
+    /// What a run remembers and is reminded of.
+    pub memory: MemoryOptions,
+    /// Whether and where a run records which guidance its agents use.
+    pub telemetry: TelemetryOptions,
     /// The command that installs dependencies in a worktree.
     pub setup: Option<Script>,
     /// Whether worktrees get their submodules checked out.
@@ -135,6 +139,40 @@ pub struct GraphOptions {
 impl Default for GraphOptions {
     fn default() -> Self {
         Self { enabled: true, map_tokens: 1_000 }
+    }
+}
+
+/// What a run remembers and is reminded of.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MemoryOptions {
+    /// Those of the memory itself. Its redactor is replaced by the project's.
+    pub store: forge_memory::Options,
+    /// About how many tokens the notes in a prompt may take.
+    pub prompt_tokens: usize,
+}
+
+impl Default for MemoryOptions {
+    fn default() -> Self {
+        Self { store: forge_memory::Options::default(), prompt_tokens: 600 }
+    }
+}
+
+/// Whether and where a run records which guidance its agents use.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TelemetryOptions {
+    /// Whether.
+    pub enabled: bool,
+    /// The log, from the top of the checkout.
+    pub log: PathBuf,
+    /// Whether each attempt has an event of its own, and not each task.
+    pub per_step: bool,
+}
+
+impl Default for TelemetryOptions {
+    fn default() -> Self {
+        Self { enabled: false, log: forge_telemetry::DEFAULT_FILE.into(), per_step: false }
     }
 }
 
@@ -252,6 +290,8 @@ impl Options {
             repeat: NonZeroUsize::MIN,
             gates: GateOptions::default(),
             graph: GraphOptions::default(),
+            memory: MemoryOptions::default(),
+            telemetry: TelemetryOptions::default(),
             setup: None,
             submodules: true,
             worktrees,

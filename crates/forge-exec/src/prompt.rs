@@ -10,7 +10,7 @@ use forge_core::{Failure, ObjectId, PLANNING_DIR, Plan, Reference};
 
 use forge_journal::Guidance;
 
-pub(crate) use library::Library;
+pub(crate) use library::{Library, Part};
 
 use crate::Result;
 use crate::order::{AttemptOrder, SplitOrder, Summarized};
@@ -52,9 +52,8 @@ pub(crate) fn implement(
         plan.name,
         worktree.display(),
     );
-    for (title, text) in site.library.guidance(plan) {
-        add(&mut prompt, &title, text);
-    }
+    let guidance = site.library.guidance(plan);
+    guidance.iter().for_each(|part| add(&mut prompt, &part.title, part.text));
     for reference in plan
         .context
         .iter()
@@ -81,6 +80,11 @@ pub(crate) fn implement(
             &format!("{text}\n\n{}", fenced(&map)),
         );
     }
+    add(
+        &mut prompt,
+        "Notes from earlier work",
+        &site.learner.notes(plan, order.failure.as_ref(), worktree),
+    );
     add(&mut prompt, "The plan", &steered(plan, &order.terms.guidance));
 
     if plan.steps.iter().any(|step| step.checkpoint) {
@@ -114,7 +118,36 @@ pub(crate) fn implement(
         );
         add(&mut prompt, "An earlier attempt was cut off", &text);
     }
+    add(&mut prompt, "What to pass on", &takeaways(site, &guidance));
     Ok(plan.author_roots.map_text(&prompt, worktree))
+}
+
+/// Asks for what memory and telemetry take, as far as they are on.
+fn takeaways(site: &Site, guidance: &[Part]) -> String {
+    let given = list(guidance.iter().filter_map(|part| part.artefact.as_ref()));
+    let learnings = site.learner.is_listening().then(|| {
+        let text = "`learnings`: up to three facts about this repository that cost you time and would save \
+            another task that time, a sentence each, with the files that each depends on. Most tasks have none. \
+            Leave out what the code or the plan says plainly.";
+        (r#""learnings": [{"text": "...", "files": ["..."]}]"#, text.to_owned())
+    });
+    let applied = site.meter.as_ref().map(|_| {
+        let given = if given.is_empty() { "none" } else { &given };
+        let text = format!(
+            "`applied`: the guidance that changed what you did, as `kind:name`. Given above: {given}. \
+             Name any other of the project's skills, rules or commands that you used, too."
+        );
+        (r#""applied": ["..."]"#, text)
+    });
+    let (keys, texts): (Vec<_>, Vec<_>) = learnings.into_iter().chain(applied).unzip();
+    if keys.is_empty() {
+        return String::new();
+    }
+    let shape = fenced(&format!("{{{}}}", keys.join(", ")));
+    format!(
+        "If you have any of this, end your last message with it as JSON:\n\n{shape}\n\n- {}",
+        texts.join("\n- ")
+    )
 }
 
 /// The one chance to complete the record of reasons.

@@ -14,6 +14,7 @@ use self::drive::Driver;
 use self::watch::Watch;
 use crate::coordinator::{Coordinator, Policy};
 use crate::marks::Marks;
+use crate::meter::Meter;
 use crate::project::add_halves;
 use crate::recorder::Recorder;
 use crate::share::{self, Pusher};
@@ -158,6 +159,7 @@ impl Run {
         }
         let started = Event::Run(RunEvent::Started {
             agent: options.agent.as_ref().map(|agent| agent.kind.to_string()).unwrap_or_default(),
+            model: options.agent.as_ref().and_then(|agent| agent.model.clone()),
             jobs: options.jobs.get(),
             retry_budget: options.retry_budget,
             base_check: if self.base_is_checked {
@@ -239,7 +241,7 @@ impl Run {
         }
     }
 
-    /// Leaves what another clone needs to carry on. Returns the bundle, and what went wrong.
+    /// Leaves what another clone needs to carry on, and the last telemetry. Returns the bundle, and what went wrong.
     fn hand_over(
         &self,
         pusher: Option<Pusher>,
@@ -255,6 +257,7 @@ impl Run {
                 written.map_err(|error| faults.extend(error.diagnostics())).is_ok()
             });
         faults.extend(pusher.into_iter().flat_map(|mut pusher| pusher.push_last(site)));
+        faults.extend(site.meter.as_ref().and_then(Meter::finish));
         (bundle, faults)
     }
 

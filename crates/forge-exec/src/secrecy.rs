@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use forge_core::as_text;
 use forge_gates::secrets::{self, RULES_FILE};
+use forge_git::Repo;
 use forge_redact::{Redactor, Rules};
 
 use crate::{Project, Result, site};
@@ -12,19 +13,27 @@ use crate::{Project, Result, site};
 const DOTENV_LIMIT: u64 = 1 << 20;
 
 impl Project {
-    /// What masks secrets here. Rules that cannot be read are for a run to report.
+    /// What masks secrets here.
     pub fn redactor(&self) -> Redactor {
-        let rules = self.secret_rules().unwrap_or_else(|_| Rules::builtin());
-        redactor(&rules, self.root(), &site::includes(&self.repo).unwrap_or_default())
+        of_repo(&self.repo)
     }
 
-    /// The rules of the user's commit, so that nothing that a task writes can exempt it.
     pub(crate) fn secret_rules(&self) -> Result<Rules> {
-        let file = Path::new(RULES_FILE);
-        let config =
-            self.repo.head()?.map(|head| self.repo.read(&head, file)).transpose()?.flatten();
-        Ok(secrets::rules(config.as_deref().map(as_text).as_deref(), file)?)
+        rules(&self.repo)
     }
+}
+
+/// Rules that cannot be read are for a run to report.
+pub(crate) fn of_repo(repo: &Repo) -> Redactor {
+    let rules = rules(repo).unwrap_or_else(|_| Rules::builtin());
+    redactor(&rules, repo.root(), &site::includes(repo).unwrap_or_default())
+}
+
+/// The rules of the user's commit, so that nothing that a task writes can exempt it.
+fn rules(repo: &Repo) -> Result<Rules> {
+    let file = Path::new(RULES_FILE);
+    let config = repo.head()?.map(|head| repo.read(&head, file)).transpose()?.flatten();
+    Ok(secrets::rules(config.as_deref().map(as_text).as_deref(), file)?)
 }
 
 /// Masks what `rules` find, and the secrets that commands are handed: in the environment, and in

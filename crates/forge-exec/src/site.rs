@@ -13,8 +13,10 @@ use forge_redact::{Redactor, Rules};
 use crate::atlas::Atlas;
 use crate::baseline::Baseline;
 use crate::bench::{self, Pool};
+use crate::learning::Learner;
+use crate::meter::Meter;
 use crate::prompt::Library;
-use crate::{Options, Project, Result, confinement, secrecy};
+use crate::{Home, Options, Project, Result, confinement, secrecy};
 
 pub(crate) struct Site {
     pub repo: Repo,
@@ -33,6 +35,9 @@ pub(crate) struct Site {
     pub hooks: PathBuf,
     pub library: Library,
     pub atlas: Atlas,
+    pub learner: Learner,
+    /// `None` unless telemetry is enabled.
+    pub meter: Option<Meter>,
     pub includes: Vec<PathBuf>,
     /// The files under `.planning/` that are not committed as they are.
     pub uncommitted_planning: Vec<PathBuf>,
@@ -74,6 +79,7 @@ impl Site {
         let (pool, hooks) = (pool(&repo, &options)?, repo.hooks_dir()?);
         let kept = [root, repo.common_dir(), pool.folder(), &hooks];
         let sandbox = sandbox.map(|sandbox| confinement::furnish(sandbox, &options.sandbox, &kept));
+        let (home, library) = (Home::from(repo.clone()), Library::load(root));
         Ok(Self {
             store: project.store.clone(),
             owner: project.owner(),
@@ -82,7 +88,9 @@ impl Site {
             sandbox,
             pool,
             hooks,
-            library: Library::load(root),
+            learner: Learner::new(&home, &options.memory, &redactor),
+            meter: Meter::start(&home, &options.telemetry, &redactor, &library),
+            library,
             atlas: Atlas::new(&repo, options.graph.clone()),
             baseline: Baseline::default(),
             git_settings: repo.settings()?,

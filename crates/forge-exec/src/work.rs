@@ -13,6 +13,7 @@ mod inspection;
 mod landing;
 mod quarantine;
 mod split;
+mod takeaways;
 mod test_gates;
 mod wave_gates;
 

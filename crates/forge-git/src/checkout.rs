@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::fs::{self, File};
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use forge_core::ObjectId;
 
 use crate::command::{self, Conduct, Git};
+use crate::worktree::exact_pattern;
 use crate::{Branch, Change, Error, Result, status};
 
 /// The oldest git that can merge without a working tree.
@@ -159,6 +162,24 @@ impl Repo {
     /// The files that git neither tracks nor ignores.
     pub fn new_files(&self) -> Result<Vec<PathBuf>> {
         self.git().args(["ls-files", "-z", "--others", "--exclude-standard"]).paths()
+    }
+
+    /// Has this clone ignore a file, by a line in `info/exclude`, unless it does already.
+    pub fn ignore(&self, path: &Path) -> Result<()> {
+        let (file, line) =
+            (self.common_dir().join("info/exclude"), format!("{}\n", exact_pattern(path)));
+        let append = || {
+            fs::create_dir_all(file.parent().unwrap_or(&file))?;
+            let (mut file, mut text) =
+                (File::options().read(true).append(true).create(true).open(&file)?, Vec::new());
+            file.lock().and_then(|()| file.read_to_end(&mut text))?;
+            if text.split_inclusive(|byte| *byte == b'\n').any(|known| known == line.as_bytes()) {
+                return Ok(());
+            }
+            let gap = if text.last().is_some_and(|last| *last != b'\n') { "\n" } else { "" };
+            file.write_all(format!("{gap}{line}").as_bytes())
+        };
+        append().map_err(Error::file(&file))
     }
 
     /// The files that git tracks though a `.gitignore` matches them.

@@ -267,7 +267,7 @@ pub(crate) fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 /// The ignore pattern that matches `path` and nothing else.
-fn exact_pattern(path: &Path) -> String {
+pub(crate) fn exact_pattern(path: &Path) -> String {
     let escaped = path.to_string_lossy().chars().fold(String::new(), |mut pattern, c| {
         pattern.extend("\\*?[ ".contains(c).then_some('\\').into_iter().chain([c]));
         pattern

@@ -12,8 +12,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use fields::{
-    Adoption, Approval, Candidate, Deferral, Escalation, Hold, Obligation, Outcome, Reopening,
-    RepairOutcome, SplitPlan, Sync, Taken, TaskInfo,
+    Adoption, Approval, Candidate, Deferral, Escalation, Hold, Learning, Obligation, Outcome,
+    Reopening, RepairOutcome, SplitPlan, Sync, Taken, TaskInfo,
 };
 
 use crate::Guidance;
@@ -37,6 +37,9 @@ pub enum RunEvent {
     Started {
         /// The kind of agent.
         agent: String,
+        /// Its model, if one is set.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        model: Option<String>,
         /// How many tasks may run at once.
         jobs: usize,
         /// How many retries each task gets.
@@ -215,6 +218,9 @@ pub enum TaskEvent {
         attempt: u32,
         /// What the agent said, and the summary that it wrote.
         words: String,
+        /// What it would have later tasks know.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        learnings: Vec<Learning>,
         /// What it cost.
         usage: Usage,
         /// The tree.

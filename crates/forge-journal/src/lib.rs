@@ -31,6 +31,7 @@ mod next_steps;
 mod progress;
 mod record;
 mod state;
+mod stats;
 mod status;
 mod steering;
 mod store;
@@ -38,8 +39,8 @@ pub mod views;
 
 pub use error::Error;
 pub use event::{
-    Adoption, Approval, Candidate, Deferral, Escalation, Event, Hold, Obligation, Outcome,
-    Reopening, RepairOutcome, RunEvent, SplitPlan, Sync, Taken, TaskEvent, TaskInfo,
+    Adoption, Approval, Candidate, Deferral, Escalation, Event, Hold, Learning, Obligation,
+    Outcome, Reopening, RepairOutcome, RunEvent, SplitPlan, Sync, Taken, TaskEvent, TaskInfo,
 };
 pub use history::{History, Standing};
 pub use inbox::{Pause, Ruling};
@@ -50,6 +51,7 @@ pub use record::{FORMAT_VERSION, Record};
 pub use state::{
     Attempt, Done, Landing, Move, PhaseState, Rewind, RunBranch, Stage, Task, Timeline, Wait,
 };
+pub use stats::{Figures, Group, Repairs, Stats};
 pub use status::{RunStatus, Status, TaskStatus, TaskView};
 pub use steering::{Guidance, Scope, Steer, SteeringQueue};
 pub use store::{LogFile, Store};

@@ -38,6 +38,11 @@ impl Store {
         self.0.join("graph")
     }
 
+    /// The operational memory, which all checkouts share.
+    pub fn memory(&self) -> PathBuf {
+        self.0.join("memory.jsonl")
+    }
+
     /// The journal.
     pub fn journal(&self) -> PathBuf {
         self.0.join("journal.jsonl")

@@ -60,6 +60,21 @@ pub(crate) fn find(text: &[u8], hits: &mut Vec<Hit>) {
     }
 }
 
+/// Where the first mark of a provider ends that starts a word of `text`.
+pub(crate) fn after_mark(text: &[u8]) -> Option<usize> {
+    let is_mark = |found: &aho_corasick::Match| match KEYWORDS.readers[found.pattern()] {
+        Reader::Shaped(rule) => {
+            !text[..found.start()].last().is_some_and(u8::is_ascii_alphanumeric)
+                && SHAPED[rule]
+                    .keywords
+                    .split(' ')
+                    .any(|word| word.as_bytes() == &text[found.range()])
+        }
+        _ => false,
+    };
+    KEYWORDS.automaton.find_overlapping_iter(text).find(is_mark).map(|found| found.end())
+}
+
 pub(crate) fn has(id: &str) -> bool {
     [assignment::ID, known::ID, url::ID, private_key::ID].contains(&id)
         || SHAPED.iter().any(|rule| rule.id == id)

@@ -35,10 +35,12 @@ mod spans;
 mod url;
 mod variables;
 mod view;
+mod word;
 
 pub use config::ConfigError;
 pub use masking::Masking;
 pub use redactor::Redactor;
 pub use rules::{Origin, Rules, Secret};
+pub use word::is_secret_shaped;
 
 const MASK: &str = "[REDACTED]";

@@ -22,6 +22,8 @@ pub(super) struct Settings {
     pub budget: BudgetSection,
     pub gates: GatesSection,
     pub graph: GraphSection,
+    pub memory: MemorySection,
+    pub telemetry: TelemetrySection,
     pub commit: CommitSection,
     pub sandbox: SandboxSection,
 }
@@ -121,6 +123,33 @@ pub(super) struct ScannerSection {
 pub(super) struct GraphSection {
     pub enabled: Option<bool>,
     pub map_tokens: Option<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct MemorySection {
+    pub write: Option<bool>,
+    pub prompt_tokens: Option<usize>,
+    #[serde(deserialize_with = "setting")]
+    pub stale_after: Option<Length>,
+    pub backend: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct TelemetrySection {
+    pub enabled: bool,
+    pub log: Option<PathBuf>,
+    pub granularity: Granularity,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Granularity {
+    #[default]
+    Task,
+    #[serde(alias = "step")]
+    PhaseStep,
 }
 
 #[derive(Default, Deserialize)]

@@ -182,6 +182,7 @@ impl World {
             self.now + Duration::from_secs(if is_tight { self.rng.u64(1..600) } else { 1 << 30 });
         self.record(&Event::Run(RunEvent::Started {
             agent: String::new(),
+            model: None,
             jobs: self.policy.jobs,
             retry_budget: self.policy.retry_budget,
             base_check: String::new(),

@@ -1,10 +1,11 @@
 //! The project's standing guidance for agents, read from the checkout when a run starts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use forge_core::text::decode;
 use forge_core::{Diagnostic, FrontMatter, PathPattern, Plan, markdown};
+use forge_telemetry::{Artefact, Id, Kind};
 use walkdir::WalkDir;
 
 use crate::manifest::is_lockfile;
@@ -14,16 +15,39 @@ const CONVENTIONS: &[&str] =
     &["CONVENTIONS.md", ".planning/CONVENTIONS.md", ".planning/codebase/CONVENTIONS.md"];
 const PERSONAS: &[&str] = &[".forge/personas", ".agents/personas", ".claude/agents"];
 const SKILLS: &[&str] = &[".forge/skills", ".agents/skills", ".claude/skills"];
+/// No prompt holds these, but an agent CLI may load them itself.
+const ELSEWHERE: [(Kind, &[&str]); 3] = [
+    (Kind::Rules, &[".forge/rules", ".agents/rules", ".claude/rules", ".cursor/rules"]),
+    (
+        Kind::Commands,
+        &[
+            ".forge/commands",
+            ".agents/commands",
+            ".claude/commands",
+            ".cursor/commands",
+            ".gemini/commands",
+        ],
+    ),
+    (Kind::Guidelines, &[".forge/guidelines", ".agents/guidelines"]),
+];
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const BYTES_PER_TOKEN: u64 = 4;
 
 pub(crate) struct Library {
     root: PathBuf,
-    /// A title and a text that every task gets.
-    standing: Vec<(String, String)>,
+    /// What every task gets, with its title.
+    standing: Vec<(String, String, Option<Artefact>)>,
     personas: BTreeMap<String, String>,
     skills: BTreeMap<String, Skill>,
+}
+
+/// One section of a prompt.
+pub(crate) struct Part<'l> {
+    pub title: String,
+    pub text: &'l str,
+    /// Its name in telemetry, if it can have one.
+    pub artefact: Option<Artefact>,
 }
 
 struct Skill {
@@ -39,14 +63,19 @@ impl Library {
             personas: BTreeMap::new(),
             skills: BTreeMap::new(),
         };
-        for (kind, names) in [("Project instructions", INSTRUCTIONS), ("Conventions", CONVENTIONS)]
-        {
+        for (title, kind, names) in [
+            ("Project instructions", Kind::Rules, INSTRUCTIONS),
+            ("Conventions", Kind::Guidelines, CONVENTIONS),
+        ] {
             for name in names {
                 // One of these is often a link to another, or a copy of it.
                 let text = library
                     .read(Path::new(name))
-                    .filter(|text| !library.standing.iter().any(|(_, known)| known == text));
-                library.standing.extend(text.map(|text| (format!("{kind} ({name})"), text)));
+                    .filter(|text| !library.standing.iter().any(|(_, known, _)| known == text));
+                let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
+                library.standing.extend(
+                    text.map(|text| (format!("{title} ({name})"), text, artefact(kind, &stem))),
+                );
             }
         }
         for (name, text) in library.documents(PERSONAS) {
@@ -59,24 +88,56 @@ impl Library {
         library
     }
 
-    /// The instructions, conventions, persona and skills for one plan, each with its title.
-    pub(crate) fn guidance(&self, plan: &Plan) -> Vec<(String, &str)> {
-        let standing = self.standing.iter().map(|(title, text)| (title.clone(), text.as_str()));
-        let persona = plan.persona.as_ref().map(|name| {
-            let text = self
+    /// The instructions, conventions, persona and skills for one plan.
+    pub(crate) fn guidance(&self, plan: &Plan) -> Vec<Part<'_>> {
+        let standing = self.standing.iter().map(|(title, text, artefact)| Part {
+            title: title.clone(),
+            text,
+            artefact: artefact.clone(),
+        });
+        let persona = plan.persona.as_ref().map(|name| Part {
+            title: format!("Your persona: {name}"),
+            text: self
                 .personas
                 .get(&name.to_lowercase())
-                .map_or("Work as someone in this role would.", String::as_str);
-            (format!("Your persona: {name}"), text)
+                .map_or("Work as someone in this role would.", String::as_str),
+            artefact: artefact(Kind::Personas, name),
         });
         let skills = self
             .skills
             .iter()
             .filter(|(_, skill)| skill.triggers.iter().any(|trigger| is_triggered(trigger, plan)));
-        standing
-            .chain(persona)
-            .chain(skills.map(|(name, skill)| (format!("Skill: {name}"), skill.text.as_str())))
-            .collect()
+        let skills = skills.map(|(name, skill)| Part {
+            title: format!("Skill: {name}"),
+            text: &skill.text,
+            artefact: artefact(Kind::Skills, name),
+        });
+        standing.chain(persona).chain(skills).collect()
+    }
+
+    /// All that the project has, whether or not a prompt can hold it.
+    pub(crate) fn artefacts(&self) -> BTreeSet<Artefact> {
+        let mut all: BTreeSet<_> =
+            self.standing.iter().filter_map(|(.., artefact)| artefact.clone()).collect();
+        all.extend(self.personas.keys().filter_map(|name| artefact(Kind::Personas, name)));
+        all.extend(self.skills.keys().filter_map(|name| artefact(Kind::Skills, name)));
+        for (kind, folders) in ELSEWHERE {
+            for folder in folders.iter().map(|folder| self.root.join(folder)) {
+                for file in WalkDir::new(&folder).max_depth(4).into_iter().flatten() {
+                    let path = file.path().strip_prefix(&folder).unwrap_or(file.path());
+                    if path.extension().is_some_and(|it| it == "md" || it == "mdc" || it == "toml")
+                    {
+                        // Agent CLIs call the command in `git/commit.md` by the name `git:commit`.
+                        all.extend(artefact(
+                            kind,
+                            &path.with_extension("").to_string_lossy().replace('/', ":"),
+                        ));
+                    }
+                }
+            }
+        }
+        all.retain(|artefact| artefact.id.as_str() != "readme");
+        all
     }
 
     /// A warning for a persona that the project does not describe, though it describes others.
@@ -107,7 +168,7 @@ impl Library {
         let context =
             context.filter_map(|reference| size(&reference.path, reference.section.as_deref()));
         let files = plan.files.iter().filter_map(|path| size(path, None));
-        let guidance = self.guidance(plan).into_iter().map(|(_, text)| text.len());
+        let guidance = self.guidance(plan).into_iter().map(|part| part.text.len());
         (plan.text.len() + guidance.chain(context).chain(files).sum::<usize>()) as u64
             / BYTES_PER_TOKEN
     }
@@ -145,6 +206,16 @@ impl Library {
         });
         documents.collect()
     }
+}
+
+impl Part<'_> {
+    pub(crate) fn tokens(&self) -> u64 {
+        self.text.len() as u64 / BYTES_PER_TOKEN
+    }
+}
+
+fn artefact(kind: Kind, name: &str) -> Option<Artefact> {
+    Id::of_name(name).ok().map(|id| Artefact { kind, id })
 }
 
 /// A trigger is a glob over the plan's files, or whole words of its name, files or actions.

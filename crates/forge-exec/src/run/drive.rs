@@ -80,9 +80,10 @@ impl Driver<'_> {
                 }
             }
             let must_push = events.iter().any(is_worth_pushing);
-            let observe = &mut self.observe;
+            let (site, observe) = (self.site, &mut self.observe);
             self.recorder.record(&self.site.phase, events, |record, state| {
-                observe(Update::Record(record), state)
+                observe(Update::Record(record), state);
+                take_stock(site, &record.event, state);
             })?;
             if self.coordinator.has_stopped() {
                 return Ok(());
@@ -125,6 +126,7 @@ impl Driver<'_> {
         let (news, faults) = self.mail();
         let mut inputs = Vec::from_iter(stop.filter(|_| is_new).map(Input::Stop));
         inputs.extend(faults.into_iter().filter_map(|fault| memory.notice(fault.message)));
+        inputs.extend(self.site.learner.notices().into_iter().filter_map(|it| memory.notice(it)));
         inputs.extend(news.into_iter().map(Input::News));
         inputs
     }
@@ -173,6 +175,20 @@ impl Memory {
         self.noticed
             .insert(message.clone())
             .then_some(Input::News(Event::Run(RunEvent::Notice { message })))
+    }
+}
+
+/// Tells memory and telemetry of a task's end, before any task that waits for it starts.
+fn take_stock(site: &Site, event: &Event, state: &PhaseState) {
+    let Event::Task(id, event) = event else { return };
+    let Some(task) = state.tasks.get(id) else { return };
+    if matches!(event, TaskEvent::Landed { .. } | TaskEvent::Unchanged { .. })
+        && let Some(commit) = task.commit().or(state.branch.as_ref().map(|branch| &branch.tip))
+    {
+        site.learner.keep(&site.repo, task, commit);
+    }
+    if let Some(meter) = site.meter.as_ref().filter(|_| task.stage.is_settled()) {
+        meter.task_ended(id);
     }
 }
 

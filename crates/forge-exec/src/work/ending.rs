@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::account::Account;
 use super::capture::{Captured, capture_attempt};
+use super::takeaways::Takeaways;
 use super::{desk, quarantine};
 use crate::bench::{self, Bench, Occupant};
 use crate::order::{Answer, Outage};
@@ -120,9 +121,12 @@ pub(super) fn conclude(
             agent_failure(report, plan, is_empty).filter(|_| kept.is_none()).or(captured.failure);
         let account = Account::of(site, plan, &captured.changed, bench.path());
         owes_account = failure.is_none() && !account.unexplained().is_empty();
+        let takeaways = Takeaways::of(report);
+        site.meter.iter().for_each(|it| it.attempt_ended(plan, &site.library, &takeaways.applied));
         TaskEvent::AttemptFinished {
             attempt,
-            words: site.redactor.redact(&words(report, plan, bench.path())).into_owned(),
+            words: site.redactor.redact(&words(&takeaways.words, plan, bench.path())).into_owned(),
+            learnings: if site.learner.is_listening() { takeaways.learnings } else { Vec::new() },
             usage,
             candidate: Candidate { ignored, scope: account.findings, ..captured.candidate },
             failure: failure.map(|failure| site.explain(failure)),
@@ -158,7 +162,7 @@ pub(super) fn summary_paths(plan: &Plan) -> [PathBuf; 2] {
 }
 
 /// The agent's final words, and the summary that it wrote.
-fn words(report: &Report, plan: &Plan, worktree: &Path) -> String {
+fn words(said: &str, plan: &Plan, worktree: &Path) -> String {
     let written = summary_paths(plan).map(|path| worktree.join(path));
     let written = written
         .iter()
@@ -166,6 +170,6 @@ fn words(report: &Report, plan: &Plan, worktree: &Path) -> String {
     let written =
         written.filter_map(|path| forge_agent::read_output(path, 2 * WORDS_LIMIT as u64).ok());
     let parts: Vec<String> =
-        std::iter::once(abridge(&printable(&report.text), WORDS_LIMIT)).chain(written).collect();
+        std::iter::once(abridge(&printable(said), WORDS_LIMIT)).chain(written).collect();
     parts.join("\n\n").trim().to_owned()
 }

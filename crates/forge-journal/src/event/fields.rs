@@ -47,6 +47,16 @@ impl Candidate {
     }
 }
 
+/// Something that an agent found out, and that memory keeps if its task lands.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Learning {
+    /// In a sentence or two.
+    pub text: String,
+    /// The files that it is about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+}
+
 /// A change that has passed its checks, and waits for a person.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hold {

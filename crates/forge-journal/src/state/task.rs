@@ -3,7 +3,7 @@
 use forge_core::{Decision, Evidence, Failure, FailureKind, ObjectId, Script, TaskId, Usage};
 
 use crate::{
-    Adoption, Approval, Candidate, Deferral, Escalation, Hold, Obligation, Reopening,
+    Adoption, Approval, Candidate, Deferral, Escalation, Hold, Learning, Obligation, Reopening,
     RepairOutcome, SplitPlan, Taken, TaskEvent, TaskInfo,
 };
 
@@ -61,6 +61,10 @@ pub struct Task {
 pub struct Attempt {
     /// What the agent said, and the summary that it wrote.
     pub words: String,
+    /// What it would have later tasks know.
+    pub learnings: Vec<Learning>,
+    /// Whether it came before the task last started afresh.
+    pub superseded: bool,
     /// What it cost.
     pub usage: Usage,
     /// Why it did not land.
@@ -222,8 +226,9 @@ impl Task {
                 self.stage = Stage::Working;
                 self.attempts.push(Attempt::default());
             }
-            TaskEvent::AttemptFinished { words, usage, candidate, failure, .. } => {
+            TaskEvent::AttemptFinished { words, learnings, usage, candidate, failure, .. } => {
                 self.note(|attempt| (attempt.words, attempt.usage) = (words.clone(), *usage));
+                self.note(|attempt| attempt.learnings.clone_from(learnings));
                 (self.stage, self.candidate, self.fixed_by_person) =
                     (Stage::Queued, Some(candidate.clone()), false);
                 (self.unfinished, self.approval) = (None, None);
@@ -335,5 +340,6 @@ impl Task {
         (self.attempts, self.taken, self.candidate, self.disowned) =
             (attempts, taken, candidate, true);
         self.splits_asked = splits_asked;
+        self.attempts.iter_mut().for_each(|attempt| attempt.superseded = true);
     }
 }

@@ -66,6 +66,7 @@ impl Workers {
                 let finished = TaskEvent::AttemptFinished {
                     attempt: order.number,
                     words: String::new(),
+                    learnings: Vec::new(),
                     usage: self.usage(id),
                     candidate: Candidate::new(order.base.clone(), self.commit()),
                     failure: (self.rng.u8(..8) == 0).then(failure),

@@ -1,0 +1,121 @@
+//! What an agent returns beside its change: the guidance that it applied, and what it learned.
+
+use std::ops::Range;
+
+use forge_agent::Report;
+use forge_core::text::headline;
+use forge_journal::Learning;
+use forge_telemetry::{Artefact, Id};
+use serde_json::Value;
+
+const MOST_LEARNINGS: usize = 5;
+const MOST_CHARACTERS: usize = 600;
+/// How many of a text's last opening braces are tried.
+const MOST_TRIES: usize = 64;
+
+/// One part of the wrong shape does not cost the others.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Takeaways {
+    pub applied: Vec<Artefact>,
+    pub learnings: Vec<Learning>,
+    /// The agent's final words without them, so that a learning reaches prompts through memory alone.
+    pub words: String,
+}
+
+impl Takeaways {
+    pub(super) fn of(report: &Report) -> Self {
+        Self::read(report.result_file(), &report.text)
+    }
+
+    fn read(result_file: Option<&str>, words: &str) -> Self {
+        let (said, words) = match last_block(words) {
+            Some((value, place)) => (Some(value), without(words, place)),
+            None => (None, words.to_owned()),
+        };
+        let value =
+            result_file.and_then(last_block).map(|(value, _)| value).or(said).unwrap_or_default();
+        let learnings = items(&value["learnings"]).iter().filter_map(learning);
+        Self {
+            applied: applied(&value["applied"]),
+            learnings: learnings.take(MOST_LEARNINGS).collect(),
+            words,
+        }
+    }
+}
+
+fn last_block(text: &str) -> Option<(Value, Range<usize>)> {
+    text.rmatch_indices('{').take(MOST_TRIES).find_map(|(at, _)| {
+        let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<Value>();
+        let value =
+            values.next()?.ok().filter(|it| it.get("applied").or(it.get("learnings")).is_some())?;
+        Some((value, at..at + values.byte_offset()))
+    })
+}
+
+/// The text without a block, or the fence around it.
+fn without(text: &str, block: Range<usize>) -> String {
+    let (before, after) = (text[..block.start].trim_end(), text[block.end..].trim_start());
+    let opened = before.strip_suffix("```json").or(before.strip_suffix("```"));
+    let (before, after) = opened.zip(after.strip_prefix("```")).unwrap_or((before, after));
+    format!("{}\n\n{}", before.trim(), after.trim()).trim().to_owned()
+}
+
+/// A list's items, or a lone value.
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+fn texts(value: &Value) -> impl Iterator<Item = &str> {
+    items(value).iter().filter_map(Value::as_str)
+}
+
+/// `{kind: [id]}`, or `["kind:id"]`.
+fn applied(value: &Value) -> Vec<Artefact> {
+    let by_kind = value.as_object().into_iter().flatten();
+    let by_kind = by_kind.flat_map(|(kind, ids)| texts(ids).map(move |id| (kind.as_str(), id)));
+    let all = by_kind.chain(texts(value).filter_map(|text| text.split_once(':')));
+    all.filter_map(|(kind, id)| {
+        Some(Artefact { kind: kind.parse().ok()?, id: Id::of_name(id).ok()? })
+    })
+    .collect()
+}
+
+/// A text, or `{text, files}`.
+fn learning(value: &Value) -> Option<Learning> {
+    let text = value
+        .as_str()
+        .or(value["text"].as_str())
+        .filter(|it| it.contains(char::is_alphanumeric))?;
+    let text = headline(&text.split_whitespace().collect::<Vec<_>>().join(" "), MOST_CHARACTERS);
+    let files = texts(&value["files"]).filter(|file| file.len() < 500).take(MOST_LEARNINGS);
+    Some(Learning { text, files: files.map(str::to_owned).collect() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn they_are_read_from_a_file_or_a_fence_and_taken_out_of_the_words() {
+        let block = r#"{"applied": {"skills": ["SQL", 7], "hats": ["a"]}, "learnings": ["One", 2, {"text": "Two", "files": "a"}]}"#;
+        let learning = |text: &str, files: &[&str]| Learning {
+            text: text.into(),
+            files: files.iter().map(|it| it.to_string()).collect(),
+        };
+        let expected = Takeaways {
+            applied: vec!["skills:sql".parse().unwrap()],
+            learnings: vec![learning("One", &[]), learning("Two", &["a"])],
+            words: "Used {braces}.".into(),
+        };
+        assert_eq!(Takeaways::read(Some(block), "Used {braces}."), expected);
+        assert_eq!(
+            Takeaways::read(None, &format!("Used {{braces}}.\n```json\n{block}\n```\n")),
+            expected
+        );
+        assert_eq!(
+            Takeaways::read(None, r#"{"applied": ["skills:sql"]}"#).applied,
+            expected.applied
+        );
+        assert_eq!(Takeaways::read(None, r#"Set {"a": 1}."#).words, r#"Set {"a": 1}."#);
+    }
+}
