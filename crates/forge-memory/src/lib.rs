@@ -16,7 +16,7 @@
 //!
 //! memory.feedback(added.id.as_str(), Outcome::Corrected)?;
 //! assert!(memory.notes(&task, 500).entries.is_empty());
-//! # Ok::<(), forge_memory::Error>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod anchor;

@@ -56,18 +56,23 @@ pub(crate) fn term(word: &[u8]) -> Term {
 pub(crate) fn stem(word: &[u8]) -> Term {
     let stem = match word {
         [.., b's', b's'] => word,
-        [stem @ .., b'i', b'e', b's' | b'd'] | [stem @ .., b'i', b'n', b'g'] => stem,
-        [stem @ .., b'e', b's' | b'd'] | [stem @ .., b's' | b'e' | b'y'] => stem,
+        [stem @ .., b'i', b'n', b'g'] | [stem @ .., b'e', b'd'] | [stem @ .., b's']
+            if stem.len() >= 3 =>
+        {
+            stem
+        }
         _ => word,
     };
-    match if stem.len() < 3 { word } else { stem } {
-        [stem @ .., last]
-            if stem.len() >= 3 && stem.last() == Some(last) && !last.is_ascii_digit() =>
+    // What an ending changes in the word before it: `cache`, `retry`, `retrie` and `stopp`.
+    term(match stem {
+        [rest @ .., b'i', b'e'] | [rest @ .., b'e' | b'y' | b'i'] if rest.len() >= 3 => rest,
+        [rest @ .., last @ b'a'..=b'z']
+            if rest.len() >= 3 && rest.last() == Some(last) && *last != b's' =>
         {
-            term(stem)
+            rest
         }
-        stem => term(stem),
-    }
+        _ => stem,
+    })
 }
 
 /// The stems that a query is about. If it has only common words, those are it.

@@ -122,7 +122,9 @@ fn to_forget_erases_one_entry_and_keeps_even_the_lines_that_cannot_be_read() {
     let (gone, kept) = (folder.add("First thing."), folder.add("Second matter."));
     folder.write("log.jsonl", folder.read("log.jsonl") + "{\"schema_version\":2}\n{\"torn");
     let memory = folder.memory();
-    [&gone, &kept].map(|id| memory.feedback(&id.as_str()[..6], Useful).unwrap());
+    for id in [&gone, &kept] {
+        memory.feedback(&id.as_str()[..6], Useful).unwrap();
+    }
     assert_eq!(memory.forget(gone.as_str()).unwrap().body, "First thing.");
 
     let log = folder.read("log.jsonl");

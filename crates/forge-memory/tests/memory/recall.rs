@@ -22,6 +22,24 @@ fn rare_words_count_most_and_in_any_form() {
 }
 
 #[test]
+fn a_word_is_found_with_any_ending() {
+    for forms in [
+        "deploy deploys deployed deploying",
+        "retry retries retried",
+        "cache caches cached caching",
+        "stop stopped stopping",
+        "class classes",
+        "install installs installed",
+        "fix fixes fixed",
+    ] {
+        let folder = Folder::new();
+        forms.split(' ').for_each(|form| drop(folder.add(form)));
+        let found = folder.memory().search(&Query::new(forms.split(' ').next().unwrap()));
+        assert_eq!(found.entries.len(), forms.split(' ').count(), "{forms}");
+    }
+}
+
+#[test]
 fn notes_keep_to_their_tokens_and_no_entry_leaves_its_line_or_the_fence() {
     let folder = Folder::new();
     (0..7).for_each(|nth| drop(folder.add(&format!("The broker has quirk {nth}."))));
