@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,8 @@ use crate::entry::Stored;
 use crate::{Error, Origin, Outcome, Slug, Source};
 
 const VERSION: u32 = 1;
+/// How many lines are parsed side by side, before their memory is used for the next.
+const BATCH: usize = 4_096;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Log(pub PathBuf);
@@ -123,10 +126,21 @@ impl Held<'_> {
 }
 
 impl<'t> Contents<'t> {
-    pub(crate) fn of(text: &'t str) -> Self {
-        let mut contents = Self::default();
-        for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
-            match Record::parse(line) {
+    /// Its entries come after `earlier`.
+    pub(crate) fn of(text: &'t str, earlier: Vec<Stored<'t>>) -> Self {
+        let mut contents = Self { entries: earlier, ..Self::default() };
+        let lines: Vec<_> =
+            (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
+        contents.entries.reserve_exact(lines.len());
+        let parse = |batch: &[(usize, &'t str)]| -> Vec<_> {
+            batch
+                .par_iter()
+                .with_min_len(BATCH / 16)
+                .map(|(number, line)| (*number, Record::parse(line)))
+                .collect()
+        };
+        for (number, record) in lines.chunks(BATCH).flat_map(parse) {
+            match record {
                 Some(Record { id, ts, outcome: Some(outcome), .. }) => {
                     contents.outcomes.entry(id).or_default().push((ts, outcome));
                 }

@@ -171,6 +171,14 @@ fn holds_hash(text: &str) -> bool {
         let digits = || word.bytes().filter(u8::is_ascii_digit).count();
         is_hex(word) && (word.len() >= 32 || (1..word.len()).contains(&digits()))
     };
+    let mut run = 0;
+    let has_run = text.bytes().any(|byte| {
+        run = if byte.is_ascii_hexdigit() { run + 1 } else { 0 };
+        run == *HASH_LENGTHS.start()
+    });
+    if !has_run {
+        return false;
+    }
     is_hex(text) || text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_hash) && !is_uuid(text)
 }
 

@@ -1,7 +1,8 @@
 //! The file of events.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -73,10 +74,34 @@ impl Log {
     /// Hands each line to `visit`, with its number, and holds only one at a time. Blank lines are
     /// passed over, and a log that does not exist has none.
     pub fn read(&self, visit: impl FnMut(u64, Result<Event, Flaw>)) -> Result<(), Error> {
-        match self.regular_file().and_then(|()| File::open(&self.path)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            file => file.and_then(|file| read_lines(file, visit)).map_err(|it| self.failed(it)),
+        self.read_part(0..self.length()?, visit)
+    }
+
+    /// How many of its bytes are whole lines: writers hold the lock until theirs is.
+    pub(crate) fn length(&self) -> Result<u64, Error> {
+        let measure = |file: File| {
+            // Where files cannot be locked, nothing can have been appended either.
+            let _ = file.lock_shared();
+            file.metadata()
+        };
+        match self.regular_file().and_then(|()| File::open(&self.path)).and_then(measure) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(0),
+            found => found.map(|it| it.len()).map_err(|error| self.failed(error)),
         }
+    }
+
+    /// Reads the lines that start in a range of bytes, and numbers them from there.
+    pub(crate) fn read_part(
+        &self,
+        part: Range<u64>,
+        visit: impl FnMut(u64, Result<Event, Flaw>),
+    ) -> Result<(), Error> {
+        if part.is_empty() {
+            return Ok(());
+        }
+        File::open(&self.path)
+            .and_then(|file| read_lines(file, part, visit))
+            .map_err(|error| self.failed(error))
     }
 
     /// Checks every line against the rule for ids, and against the redactor.
@@ -130,22 +155,27 @@ impl Log {
     }
 }
 
-fn read_lines(file: File, mut visit: impl FnMut(u64, Result<Event, Flaw>)) -> io::Result<()> {
-    // Writers hold the lock for a whole line, so that many bytes end with one.
-    let is_locked = file.lock_shared().is_ok();
-    let length = file.metadata()?.len();
-    if is_locked {
-        file.unlock()?;
+fn read_lines(
+    mut file: File,
+    part: Range<u64>,
+    mut visit: impl FnMut(u64, Result<Event, Flaw>),
+) -> io::Result<()> {
+    let mut at = file.seek(SeekFrom::Start(part.start.saturating_sub(1)))?;
+    let (mut reader, mut line) = (BufReader::with_capacity(1 << 16, file), Vec::new());
+    if part.start > 0 {
+        at += reader.skip_until(b'\n')? as u64;
     }
-    let (mut reader, mut line) = (BufReader::with_capacity(1 << 16, file.take(length)), Vec::new());
     for number in 1.. {
         line.clear();
-        if (&mut reader).take(MOST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+        if at >= part.end
+            || (&mut reader).take(MOST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0
+        {
             break;
         }
+        at += line.len() as u64;
         if line.len() > MOST_BYTES {
             if !line.ends_with(b"\n") {
-                reader.skip_until(b'\n')?;
+                at += reader.skip_until(b'\n')? as u64;
             }
             visit(number, Err(Flaw::TooLong));
             continue;

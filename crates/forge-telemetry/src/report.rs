@@ -3,15 +3,20 @@
 mod render;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 pub use render::Format;
 
 use crate::event::Depth;
-use crate::{Artefact, Error, Log};
+use crate::{Artefact, Error, Event, Flaw, Log};
+
+/// How much of the log one thread takes at a time.
+const PART_BYTES: u64 = 1 << 20;
 
 /// What a [`Report`] covers.
 #[derive(Clone, Debug, Default)]
@@ -87,6 +92,15 @@ pub enum Bucket {
     RetirementCandidate,
 }
 
+/// What some lines add up to.
+#[derive(Default)]
+struct Count {
+    events: u64,
+    skipped: u64,
+    tallies: FxHashMap<Artefact, Tally>,
+}
+
+#[derive(Clone, Copy)]
 struct Tally {
     consulted: u64,
     applied: u64,
@@ -96,20 +110,15 @@ struct Tally {
 impl Log {
     /// Reads the log once, in memory that grows with the number of artefacts and not of events.
     pub fn report(&self, options: &ReportOptions) -> Result<Report, Error> {
-        let mut report = Report { since: options.since, ..Report::default() };
-        let mut tallies = HashMap::<Artefact, Tally>::new();
-        self.read(|_, event| {
-            let Ok(event) = event else { return report.skipped += 1 };
-            let counts = u64::from(options.since.is_none_or(|since| event.ts >= since));
-            report.events += counts;
-            for (artefact, depth) in event.engagement.all() {
-                let new = Tally { consulted: 0, applied: 0, last_seen: event.ts };
-                let tally = tallies.entry(artefact.clone()).or_insert(new);
-                tally.consulted += counts;
-                tally.applied += if *depth == Depth::Applied { counts } else { 0 };
-                tally.last_seen = tally.last_seen.max(event.ts);
-            }
-        })?;
+        let length = self.length()?;
+        let parts = (0..length.div_ceil(PART_BYTES)).into_par_iter().map(|nth| {
+            let (part, mut count) =
+                (nth * PART_BYTES..length.min((nth + 1) * PART_BYTES), Count::default());
+            self.read_part(part, |_, event| count.take(event, options.since)).map(|()| count)
+        });
+        let Count { events, skipped, tallies } =
+            parts.try_reduce(Count::default, |a, b| Ok(a.merge(b)))?;
+        let mut report = Report { since: options.since, events, skipped, ..Report::default() };
         for artefact in options.existing.iter().cloned() {
             match tallies.get(&artefact) {
                 None => report.never_consulted.push(artefact),
@@ -131,7 +140,33 @@ impl Log {
     }
 }
 
-fn rank(tallies: HashMap<Artefact, Tally>) -> Vec<Row> {
+impl Count {
+    fn take(&mut self, event: Result<Event, Flaw>, since: Option<Timestamp>) {
+        let Ok(event) = event else { return self.skipped += 1 };
+        let consulted = u64::from(since.is_none_or(|since| event.ts >= since));
+        self.events += consulted;
+        for (artefact, depth) in event.engagement.all() {
+            let applied = if *depth == Depth::Applied { consulted } else { 0 };
+            self.add(artefact.clone(), Tally { consulted, applied, last_seen: event.ts });
+        }
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        other.tallies.into_iter().for_each(|(artefact, tally)| self.add(artefact, tally));
+        Self { events: self.events + other.events, skipped: self.skipped + other.skipped, ..self }
+    }
+
+    fn add(&mut self, artefact: Artefact, more: Tally) {
+        let sum = |tally: &mut Tally| {
+            tally.consulted += more.consulted;
+            tally.applied += more.applied;
+            tally.last_seen = tally.last_seen.max(more.last_seen);
+        };
+        self.tallies.entry(artefact).and_modify(sum).or_insert(more);
+    }
+}
+
+fn rank(tallies: FxHashMap<Artefact, Tally>) -> Vec<Row> {
     let mut all: Vec<_> = tallies.into_iter().filter(|(_, tally)| tally.consulted > 0).collect();
     let order = |tally: &Tally| Reverse((tally.applied, tally.consulted));
     all.sort_by(|a, b| (order(&a.1), &a.0).cmp(&(order(&b.1), &b.0)));

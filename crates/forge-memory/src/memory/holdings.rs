@@ -29,8 +29,8 @@ impl<'t> Holdings<'t> {
     pub(super) fn of(memory: &'t Memory, log: Result<&'t String, &Error>) -> Self {
         let (committed, mut faults) = committed::read(&memory.root);
         faults.extend(log.err().map(|error| Fault::new(Source::Operational, error.to_string())));
-        let Contents { mut entries, outcomes, unread } =
-            Contents::of(log.map_or("", String::as_str));
+        let Contents { entries, outcomes, unread } =
+            Contents::of(log.map_or("", String::as_str), committed);
         if !unread.is_empty() {
             let (lines, path) = (count(unread.len(), "line"), memory.log.0.display());
             let first = list(unread.iter().take(MOST_NAMED));
@@ -38,7 +38,6 @@ impl<'t> Holdings<'t> {
                 format!("{lines} of {path} left out, as damaged or of a newer format: {first}");
             faults.push(Fault::new(Source::Operational, message));
         }
-        entries.splice(..0, committed);
         Self { memory, entries, outcomes, faults, now: memory.now(), gists: OnceCell::new() }
     }
 

@@ -57,3 +57,14 @@ fn a_report_counts_its_period_and_names_what_is_not_used() {
         )
     );
 }
+
+#[test]
+fn a_log_that_is_read_in_parts_has_each_line_counted_once() {
+    // At 256 bytes a part ends with a line, and at 255 inside one.
+    for length in [255, 256] {
+        let padded = format!("{:1$}\n", line(1, &["a"], &[]).to_string(), length - 1);
+        let (_folder, log) = log_of(padded.repeat(9_000));
+        let report = log.report(&ReportOptions::default()).unwrap();
+        assert_eq!((report.events, report.ranked[0].consulted, report.skipped), (9_000, 9_000, 0));
+    }
+}
