@@ -63,7 +63,7 @@ fn a_failure_that_a_retry_fixed_is_kept_and_what_the_failed_attempt_said_is_not(
     );
     s.task(
         "1-01",
-        "<files>a</files><verify>grep good a || { echo 'error: a is not good'; false; }</verify>",
+        "<files>a</files><verify>grep good a || { echo Compiling thiserror; echo 'error: a is not good'; false; }</verify>",
         &script,
     );
     s.simple("1-02", "b", "01").commit().forge("run").exits(0);
@@ -127,4 +127,34 @@ fn entries_are_kept_by_hand_and_another_checkout_can_be_the_backend() {
     let found = s.forge("memory retrieve deploys --type process --limit 1").exits(0).json();
     assert_eq!(found["entries"][0]["body"], "Deploys need a ticket.");
     assert_eq!(found["backend"], json!({"status": "present"}));
+}
+
+#[test]
+fn a_locked_memory_or_a_broken_result_holds_up_nothing() {
+    let s = Scratch::new();
+    learning(&s).simple("1-02", "b", "");
+    s.script("1-02", r#"touch b; echo '{"learnings": ["x"],}' > "$FORGE_RESULT_FILE""#);
+    let lock = std::fs::File::open(
+        s.write(".git/forge/memory.lock", "").repo.join(".git/forge/memory.lock"),
+    )
+    .unwrap();
+    lock.lock().unwrap();
+    s.commit()
+        .forge("run")
+        .exits(0)
+        .says(&["has the memory locked", "result file of 1-02, attempt 1, is not JSON"]);
+}
+
+#[test]
+fn neither_a_disguised_secret_nor_a_crashed_agent_s_words_are_kept() {
+    let (s, token) = (Scratch::new(), token(2));
+    let result =
+        json!({"learnings": [format!("Push with {}\u{1b}[0m{}", &token[..10], &token[10..])]});
+    let script = format!(
+        r#"[ $FORGE_ATTEMPT != 1 ] || {{ echo UNCHECKED; exit 1; }}; touch a; echo '{result}' > "$FORGE_RESULT_FILE""#
+    );
+    s.simple("1-01", "a", "").script("1-01", &script).commit().forge("run").exits(0);
+    let kept = s.read(".git/forge/memory.jsonl");
+    assert!(kept.contains("Push with [REDACTED]") && !kept.contains("UNCHECKED"), "{kept}");
+    assert!(!s.read(".planning/AUDIT.jsonl").contains(&token[10..]));
 }

@@ -43,3 +43,30 @@ fn runs_are_summed_by_agent_and_model() {
     ]);
     s.forge("stats --since 2999-01-01").exits(0).says(&["No run"]);
 }
+
+#[test]
+fn a_task_is_done_by_the_model_that_finished_it() {
+    let s = Scratch::new();
+    let with_model = |model| {
+        let agent = format!("agent.command = ['{}/agent']", s.root.display());
+        s.settings(&format!("{agent}\nagent.model = '{model}'\nrun.retry_budget = 0"))
+    };
+    s.simple("1-01", "a", "")
+        .simple("1-02", "b", "01")
+        .script("1-01", "[ $FORGE_ATTEMPT = 1 ] || touch a");
+    with_model("a").commit().forge("run").exits(10);
+    with_model("b").commit().forge("run").exits(0);
+    let counts = |args: &str| {
+        let stats = s.forge(&format!("stats --json {args}")).exits(0).json();
+        let groups = stats["groups"].as_array().unwrap().iter();
+        json!(
+            groups.map(|it| ["tasks", "done", "first_try"].map(|key| &it[key])).collect::<Vec<_>>()
+        )
+    };
+    assert_eq!(counts(""), json!([[1, 0, 0], [1, 2, 1]]));
+    let second = s.events("auto_mode_started").remove(1);
+    assert_eq!(
+        counts(&format!("--since {}", second["timestamp"].as_str().unwrap())),
+        json!([[1, 2, 1]])
+    );
+}

@@ -61,7 +61,7 @@ fn a_run_records_each_task_outside_git_and_the_report_names_what_was_never_used(
     assert!(!s.read(".git/forge/journal.jsonl").contains("git:sync"));
     s.forge("telemetry report")
         .exits(0)
-        .says(&["| `skills:sql` | 1 | 1 | 1.00 |", "## Never consulted\n\n- `skills:next-js`"]);
+        .says(&["| `skills:sql` (tied) | 1 | 1 | 1.00 |", "## Never consulted\n\n- `skills:next-js`"]);
     assert_eq!(
         s.forge("telemetry report --json --top 1").exits(0).json()["ranked"]
             .as_array()
@@ -177,4 +177,15 @@ fn nothing_is_printed_of_a_report_that_would_show_a_secret() {
     // No id has the colon, so only the command's own look at the whole text can find this one.
     s.write(".gitleaks.toml", "[[rules]]\nid = 'ours'\nregex = 'skills:sql'\n").commit();
     assert_eq!(s.forge("telemetry report").exits(2).stdout, "");
+}
+
+#[test]
+fn a_misused_command_repeats_no_secret() {
+    let (s, token) = (Scratch::new(), crate::scratch::token(9));
+    for (args, code) in [("record --json=", 1), ("report --top ", 2), ("check ", 2)] {
+        let ran = s.forge(&format!("telemetry {args}{token}")).exits(code);
+        assert!(ran.stderr.starts_with("error") && !ran.stderr.contains(&token), "{}", ran.stderr);
+    }
+    let ran = s.settings("typo = 1").forge("telemetry record --task-id a").exits(0);
+    assert_eq!(ran.stderr + &ran.stdout, "");
 }

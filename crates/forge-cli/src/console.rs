@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use forge_core::text::printable;
 use forge_core::{Diagnostic, Severity};
+use forge_redact::Redactor;
 use serde::Serialize;
 
 use crate::exit::Result;
@@ -98,6 +99,13 @@ impl Console {
             ok: bool,
             errors: &'a [Diagnostic],
         }
+        // An error may quote an argument, and that may be a secret.
+        let (mut errors, redactor) = (errors.to_vec(), Redactor::default());
+        for error in &mut errors {
+            error.message = redactor.redact(&error.message).into_owned();
+            error.hint = error.hint.take().map(|hint| redactor.redact(&hint).into_owned());
+        }
+        let errors = &errors;
         self.diagnostics(errors);
         if self.is_json() {
             let _ = self.print_json(&Refusal { ok: false, errors });

@@ -9,9 +9,12 @@ mod reporter;
 mod settings;
 mod units;
 
+use std::borrow::Cow;
 use std::process::ExitCode;
 
 use clap::Parser;
+use forge_core::Diagnostic;
+use forge_redact::Redactor;
 
 use crate::args::gate::GateFormat;
 use crate::args::{AuditCommand, Cli, Command, PlanCommand, RepairCommand};
@@ -24,7 +27,10 @@ use crate::exit::{Exit, Failed, Result};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return misused(&error).into(),
+    };
     let console = Console { format: format(&cli) };
     let is_gate = matches!(cli.command, Command::Gate(_));
     let unfit = |failed: Failed| Failed {
@@ -39,6 +45,26 @@ fn main() -> ExitCode {
         failed.exit
     })
     .into()
+}
+
+/// Clap's errors repeat what they refuse.
+fn misused(error: &clap::Error) -> Exit {
+    let (console, words) = (Console { format: Format::Text }, Vec::from_iter(std::env::args_os()));
+    if !error.use_stderr() {
+        let _ = error.print();
+        return Exit::Success;
+    }
+    if words.windows(2).any(|pair| pair == ["telemetry", "record"]) {
+        let fault =
+            Diagnostic::error("an argument lacks its value, or has one that it does not take");
+        console.refusal(&[fault.hint("see `forge telemetry record --help`")]);
+        return Exit::Error;
+    }
+    match Redactor::default().redact(&error.render().to_string()) {
+        Cow::Borrowed(_) => drop(error.print()),
+        Cow::Owned(masked) => console.note(masked.trim_end()),
+    }
+    Exit::Usage
 }
 
 fn format(cli: &Cli) -> Format {

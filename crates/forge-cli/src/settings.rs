@@ -10,7 +10,7 @@ use forge_agent::{Agent, Kind, Prices};
 use forge_core::{Budget, Diagnostic, Script};
 use forge_exec::{Deadline, Options, Scanner, Schedule};
 
-use self::file::{AgentSection, Granularity, Settings};
+use self::file::{AgentSection, Settings};
 use crate::args::{self, Limits};
 use crate::units::{self, Dollars, Length, Tokens};
 
@@ -93,19 +93,28 @@ pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
     options.graph.enabled = graph.enabled.unwrap_or(options.graph.enabled);
     options.graph.map_tokens = graph.map_tokens.unwrap_or(options.graph.map_tokens);
     options.memory.prompt_tokens = memory.prompt_tokens.unwrap_or(options.memory.prompt_tokens);
-    let store = &mut options.memory.store;
-    store.write = memory.write.unwrap_or(store.write);
-    store.stale_after = or(memory.stale_after, store.stale_after);
-    store.backend = memory.backend;
+    options.memory.write = memory.write.unwrap_or(options.memory.write);
+    options.memory.stale_after = or(memory.stale_after, options.memory.stale_after);
+    options.memory.backend = memory.backend;
     options.telemetry.enabled = telemetry.enabled;
     options.telemetry.log = telemetry.log.map_or(options.telemetry.log, |log| from_home(&log));
-    options.telemetry.per_step = telemetry.granularity == Granularity::PhaseStep;
+    options.telemetry.granularity = telemetry.granularity;
     options.sandbox.mode = sandbox.mode;
     options.sandbox.home = env::home_dir();
     options.sandbox.writable =
         sandbox.writable.iter().map(|path| root.join(from_home(path))).collect();
     options.commit_subject = commit.subject.unwrap_or(options.commit_subject);
     Ok(options)
+}
+
+/// Of a file with a fault in it: whether its `telemetry.enabled` is, or could be, other than false.
+pub(crate) fn may_enable_telemetry(root: &Path) -> bool {
+    let text =
+        String::from_utf8_lossy(&std::fs::read(root.join(FILE)).unwrap_or_default()).into_owned();
+    text.parse::<toml::Table>().map_or(text.contains("telemetry"), |file| {
+        let enabled = file.get("telemetry").and_then(|section| section.get("enabled"));
+        enabled.is_some_and(|value| value.as_bool() != Some(false))
+    })
 }
 
 fn configured_agent(section: AgentSection) -> Option<Agent> {

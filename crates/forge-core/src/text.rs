@@ -71,6 +71,11 @@ pub fn printable(text: &str) -> String {
         .into_owned()
 }
 
+/// About how many of a model's tokens so many bytes of text are.
+pub fn tokens_in(bytes: usize) -> u64 {
+    bytes.div_ceil(4) as u64
+}
+
 /// Joins items with commas.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")

@@ -1,16 +1,15 @@
 //! Where a folder's memory and telemetry are kept.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use forge_git::Repo;
 use forge_journal::Store;
 use forge_memory::Memory;
 use forge_redact::{Redactor, Rules};
-use forge_telemetry::{Artefact, Log};
+use forge_telemetry::Log;
 
 use crate::prompt::Library;
-use crate::{MemoryOptions, Result, TelemetryOptions, bench, secrecy};
+use crate::{Inventory, MemoryOptions, Result, TelemetryOptions, bench, secrecy};
 
 /// A checkout or, outside git, a plain folder. Unlike a [`Project`](crate::Project), it reads no
 /// plan and no journal.
@@ -44,12 +43,21 @@ impl Home {
 
     /// Its memory.
     pub fn memory(&self, options: &MemoryOptions, redactor: Redactor) -> Memory {
+        self.memory_with(options, redactor, forge_memory::Options::default())
+    }
+
+    pub(crate) fn memory_with(
+        &self,
+        given: &MemoryOptions,
+        redactor: Redactor,
+        mut options: forge_memory::Options,
+    ) -> Memory {
         let log = match &self.repo {
             Some(repo) => Store::new(repo.common_dir()).memory(),
             None => self.root.join(".forge/memory.jsonl"),
         };
-        let mut options = options.store.clone();
-        options.redactor = redactor;
+        (options.write, options.stale_after) = (given.write, given.stale_after);
+        (options.backend, options.redactor) = (given.backend.clone(), redactor);
         Memory::new(&self.root, log, options)
     }
 
@@ -73,8 +81,8 @@ impl Home {
     }
 
     /// The skills, rules, commands, guidelines and personas that it has.
-    pub fn artefacts(&self) -> BTreeSet<Artefact> {
-        Library::load(&self.root).artefacts()
+    pub fn inventory(&self) -> Inventory {
+        Inventory::of(&self.root, &Library::load(&self.root))
     }
 
     fn inside(&self, file: &Path) -> Option<PathBuf> {

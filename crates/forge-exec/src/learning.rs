@@ -3,7 +3,7 @@
 //! Nothing here fails a task or the run. What goes wrong becomes a notice.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use forge_core::text::{headline, list};
 use forge_core::{Failure, FailureKind, ObjectId, Plan};
@@ -12,25 +12,35 @@ use forge_journal::Task;
 use forge_memory::{Draft, Error, Memory, Origin, Presence, Query, Slug};
 use forge_redact::Redactor;
 
+use crate::notices::Notices;
 use crate::{Home, MemoryOptions};
 
 /// Of the files that a fix is about.
 const MOST_FILES: usize = 5;
+/// The run's loop stands still while it waits for the lock.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Learner {
     memory: Memory,
     options: MemoryOptions,
-    notices: Mutex<Vec<String>>,
+    notices: Notices,
 }
 
 impl Learner {
-    pub(crate) fn new(home: &Home, options: &MemoryOptions, redactor: &Redactor) -> Self {
-        let memory = home.memory(options, redactor.clone());
-        Self { memory, options: options.clone(), notices: Mutex::default() }
+    pub(crate) fn new(
+        home: &Home,
+        options: &MemoryOptions,
+        redactor: &Redactor,
+        notices: Notices,
+    ) -> Self {
+        let mut hasty = forge_memory::Options::default();
+        hasty.patience = PATIENCE;
+        let memory = home.memory_with(options, redactor.clone(), hasty);
+        Self { memory, options: options.clone(), notices }
     }
 
     pub(crate) fn is_listening(&self) -> bool {
-        self.options.store.write
+        self.options.write
     }
 
     /// What earlier work has to say to a task that starts in `worktree`.
@@ -44,13 +54,9 @@ impl Learner {
         let mut query = Query::new(words.collect::<Vec<_>>().join("\n"));
         query.checkout = Some(worktree.to_owned());
         let notes = self.memory.notes(&query, self.options.prompt_tokens);
-        if let Some(Presence::Misconfigured(why)) = self.memory.presence() {
-            self.notice(format!("the memory backend {why}, so only the files are used"));
-        }
-        notes
-            .faults
-            .into_iter()
-            .for_each(|fault| self.notice(format!("memory: {}", fault.message)));
+        let faults = notes.faults.iter().map(|fault| format!("memory: {}", fault.message));
+        let warning = self.memory.presence().and_then(Presence::warning);
+        warning.into_iter().chain(faults).for_each(|message| self.notices.give(message));
         notes.text
     }
 
@@ -66,9 +72,14 @@ impl Learner {
             let mut draft = Draft::new(text);
             (draft.origin, draft.task) = (origin, Some(task.info.id.clone()));
             draft.about = format!("{} {}", task.info.name, task.files.join(" "));
-            let content =
-                |file| Some((PathBuf::from(file), repo.read(commit, Path::new(file)).ok()??));
-            draft.files = files.iter().take(MOST_FILES).filter_map(content).collect();
+            let content = |file| {
+                Some((
+                    PathBuf::from(file),
+                    repo.read_as_checked_out(commit, Path::new(file)).ok()??,
+                ))
+            };
+            let files = files.iter().filter(|file| !repo.root().join(file).is_symlink());
+            draft.files = files.take(MOST_FILES).filter_map(content).collect();
             draft
         };
         let learned = last.learnings.iter().map(|it| draft(&it.text, Origin::Agent, &it.files));
@@ -91,37 +102,41 @@ impl Learner {
             draft
         });
         for draft in learned.chain(fix) {
-            if let Err(error) = self.memory.add(draft)
-                && !matches!(error, Error::Empty)
-            {
-                self.notice(format!(
-                    "memory: a learning of {} was not kept: {error}",
-                    task.info.id
-                ));
+            let Err(error) = self.memory.add(draft) else { continue };
+            if !matches!(error, Error::Empty) {
+                self.notices
+                    .give(format!("memory: a learning of {} was not kept: {error}", task.info.id));
+            }
+            if matches!(error, Error::Busy) {
+                break;
             }
         }
     }
-
-    /// What has gone wrong since this was last called.
-    pub(crate) fn notices(&self) -> Vec<String> {
-        std::mem::take(&mut self.notices.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    fn notice(&self, message: String) {
-        self.notices.lock().unwrap_or_else(PoisonError::into_inner).push(message);
-    }
 }
 
-/// Whether a failure says something of the repository, and not just of that moment.
+/// Whether a failure is a check's word on the repository. An agent's or a person's is not kept.
 fn teaches(kind: FailureKind) -> bool {
-    !matches!(kind, FailureKind::MergeConflict | FailureKind::OverBudget | FailureKind::Secret)
+    use FailureKind::{
+        BrokeOtherTask, CheckEditedTree, CommitHook, ProjectCheck, Setup, Unstable, Verify,
+    };
+    matches!(
+        kind,
+        Verify | ProjectCheck | BrokeOtherTask | CommitHook | Setup | CheckEditedTree | Unstable
+    )
 }
 
 /// With the line of its output that most likely says why.
 fn described(failure: &Failure) -> String {
     let lines = || failure.output.lines().map(str::trim).filter(|line| !line.is_empty());
     let is_cause = |line: &&str| {
-        ["error", "assert", "panic"].iter().any(|it| line.to_lowercase().contains(it))
+        let mut words = line.split(|c: char| !c.is_alphanumeric());
+        words.any(|word| {
+            let is_class = word.ends_with("Error") || word.ends_with("Exception");
+            is_class
+                || ["error", "assert", "assertion", "panic", "panicked", "fail", "failed"]
+                    .iter()
+                    .any(|it| word.eq_ignore_ascii_case(it))
+        })
     };
     let cause = lines().find(is_cause).or_else(|| lines().next_back());
     let cause = cause.map(|line| format!(" ({})", headline(line, 120))).unwrap_or_default();

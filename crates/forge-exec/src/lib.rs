@@ -37,10 +37,12 @@ mod error;
 mod history;
 mod home;
 mod intervene;
+mod inventory;
 mod learning;
 mod manifest;
 mod marks;
 mod meter;
+mod notices;
 mod options;
 mod order;
 mod preflight;
@@ -67,9 +69,10 @@ pub use error::Error;
 pub use history::AttemptLog;
 pub use home::Home;
 pub use intervene::Opened;
+pub use inventory::Inventory;
 pub use options::{
-    Deadline, GateOptions, GraphOptions, MemoryOptions, Options, Remote, Request, SandboxMode,
-    SandboxOptions, Scanner, Schedule, TelemetryOptions,
+    Deadline, GateOptions, Granularity, GraphOptions, MemoryOptions, Options, Remote, Request,
+    SandboxMode, SandboxOptions, Scanner, Schedule, TelemetryOptions,
 };
 pub use preflight::{LikelyWait, Preflight};
 pub use project::Project;

@@ -12,7 +12,7 @@ use forge_redact::Redactor;
 use forge_telemetry::{Artefact, Boundary, Event, Log};
 
 use crate::prompt::{Library, Part};
-use crate::{Home, TelemetryOptions};
+use crate::{Granularity, Home, Inventory, TelemetryOptions};
 
 /// How long the end of a run waits for the last events.
 const GRACE: Duration = Duration::from_secs(1);
@@ -38,13 +38,17 @@ impl Meter {
         if !options.enabled {
             return None;
         }
+        let existing = Inventory::of(home.root(), library).artefacts;
         let (home, log) = (home.clone(), home.telemetry(options, redactor.clone()));
         let ((writer, events), (ended, ending)) = (mpsc::channel(), mpsc::channel());
         // If it does not start, `finish` hears nothing and says so.
         let _ = std::thread::Builder::new().spawn(move || ended.send(write(&home, &log, &events)));
         Some(Self {
-            boundary: if options.per_step { Boundary::PhaseStep } else { Boundary::Task },
-            existing: library.artefacts(),
+            boundary: match options.granularity {
+                Granularity::Task => Boundary::Task,
+                Granularity::PhaseStep => Boundary::PhaseStep,
+            },
+            existing,
             open: Mutex::default(),
             writer,
             ending: Mutex::new(ending),

@@ -146,15 +146,20 @@ impl Default for GraphOptions {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct MemoryOptions {
-    /// Those of the memory itself. Its redactor is replaced by the project's.
-    pub store: forge_memory::Options,
+    /// Whether anything may be added, rated or forgotten.
+    pub write: bool,
+    /// The age at which an entry that has not been useful since is stale.
+    pub stale_after: Duration,
+    /// The external backend's program and first arguments, if there is one.
+    pub backend: Vec<String>,
     /// About how many tokens the notes in a prompt may take.
     pub prompt_tokens: usize,
 }
 
 impl Default for MemoryOptions {
     fn default() -> Self {
-        Self { store: forge_memory::Options::default(), prompt_tokens: 600 }
+        let forge_memory::Options { write, stale_after, backend, .. } = Default::default();
+        Self { write, stale_after, backend, prompt_tokens: 600 }
     }
 }
 
@@ -162,17 +167,34 @@ impl Default for MemoryOptions {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TelemetryOptions {
-    /// Whether.
+    /// Whether anything is recorded.
     pub enabled: bool,
     /// The log, from the top of the checkout.
     pub log: PathBuf,
-    /// Whether each attempt has an event of its own, and not each task.
-    pub per_step: bool,
+    /// What one event covers.
+    pub granularity: Granularity,
+}
+
+/// What one event of a run's telemetry covers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Granularity {
+    /// All the attempts at a task.
+    #[default]
+    Task,
+    /// One attempt.
+    #[serde(alias = "step")]
+    PhaseStep,
 }
 
 impl Default for TelemetryOptions {
     fn default() -> Self {
-        Self { enabled: false, log: forge_telemetry::DEFAULT_FILE.into(), per_step: false }
+        Self {
+            enabled: false,
+            log: forge_telemetry::DEFAULT_FILE.into(),
+            granularity: Granularity::Task,
+        }
     }
 }
 
@@ -190,7 +212,7 @@ pub enum Deadline {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct SandboxOptions {
-    /// Whether.
+    /// When they are confined.
     pub mode: SandboxMode,
     /// The home folder whose package caches and agent state may be written.
     pub home: Option<PathBuf>,

@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use forge_core::as_text;
+use forge_core::text::printable;
 use forge_gates::secrets::{self, RULES_FILE};
 use forge_git::Repo;
 use forge_redact::{Redactor, Rules};
+use serde_json::Value;
 
 use crate::{Project, Result, site};
 
@@ -54,4 +56,17 @@ pub(crate) fn redactor(rules: &Rules, root: &Path, copied: &[PathBuf]) -> Redact
 fn is_dotenv(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with(".env") || name.ends_with(".env") || name.ends_with(".vars")
+}
+
+/// Masks every text in an agent's JSON, before any is cut or joined. It does so twice: a private key
+/// is found only while it has its lines, and a token only once the escape sequences in it are gone.
+pub(crate) fn mask_json(redactor: &Redactor, value: &mut Value) {
+    match value {
+        Value::String(text) => {
+            *text = redactor.redact(&printable(&redactor.redact(text))).into_owned()
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_json(redactor, item)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| mask_json(redactor, field)),
+        _ => {}
+    }
 }

@@ -15,6 +15,7 @@ use crate::baseline::Baseline;
 use crate::bench::{self, Pool};
 use crate::learning::Learner;
 use crate::meter::Meter;
+use crate::notices::Notices;
 use crate::prompt::Library;
 use crate::{Home, Options, Project, Result, confinement, secrecy};
 
@@ -36,6 +37,7 @@ pub(crate) struct Site {
     pub library: Library,
     pub atlas: Atlas,
     pub learner: Learner,
+    pub notices: Notices,
     /// `None` unless telemetry is enabled.
     pub meter: Option<Meter>,
     pub includes: Vec<PathBuf>,
@@ -80,6 +82,7 @@ impl Site {
         let kept = [root, repo.common_dir(), pool.folder(), &hooks];
         let sandbox = sandbox.map(|sandbox| confinement::furnish(sandbox, &options.sandbox, &kept));
         let (home, library) = (Home::from(repo.clone()), Library::load(root));
+        let notices = Notices::default();
         Ok(Self {
             store: project.store.clone(),
             owner: project.owner(),
@@ -88,7 +91,8 @@ impl Site {
             sandbox,
             pool,
             hooks,
-            learner: Learner::new(&home, &options.memory, &redactor),
+            learner: Learner::new(&home, &options.memory, &redactor, notices.clone()),
+            notices,
             meter: Meter::start(&home, &options.telemetry, &redactor, &library),
             library,
             atlas: Atlas::new(&repo, options.graph.clone()),

@@ -31,17 +31,18 @@ pub struct Group {
     pub figures: Figures,
 }
 
-/// What some runs came to. A task counts for the agent whose attempt at it was judged first.
+/// What some runs came to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Figures {
     /// Runs.
     pub runs: u64,
-    /// Tasks of which an attempt has passed or failed. One that is done afresh counts again.
+    /// Tasks whose first attempt was this agent's, and has failed or landed. One that is done afresh
+    /// counts again.
     pub tasks: u64,
-    /// Those that an agent has finished, at whichever try.
+    /// Tasks that this agent has finished, at whichever try.
     pub done: u64,
-    /// Those that were done with no failure.
+    /// Tasks that were done with no failure.
     pub first_try: u64,
     /// Their share of `tasks`.
     pub first_try_rate: Option<f64>,
@@ -76,9 +77,11 @@ pub struct Repairs {
 /// An agent and its model.
 type Worker = (String, Option<String>);
 
-/// The latest run of a phase that lies in the period.
+/// The latest run of a phase.
 struct Run {
     worker: Worker,
+    /// Whether it lies in the period.
+    counts: bool,
     session_id: String,
     last_record: Timestamp,
 }
@@ -86,8 +89,9 @@ struct Run {
 /// A task, from one fresh start to the next.
 #[derive(Default)]
 struct Life {
-    /// Of the first attempt that came to an end.
-    worker: Option<Worker>,
+    /// Of the first attempt that came to an end, and of the last, if they lie in the period.
+    first: Option<Option<Worker>>,
+    last: Option<Worker>,
     /// The start of the attempt under way, and its run.
     started: Option<(Timestamp, String)>,
     has_failed: bool,
@@ -112,12 +116,14 @@ impl Stats {
         let mut count = Count { since, ..Count::default() };
         Ledger::replay(store, |record, _| count.take(record))?;
         for life in count.ended.iter().chain(count.lives.values()) {
-            let figures = life.worker.as_ref().and_then(|worker| count.figures.get_mut(worker));
-            if let Some(figures) = figures.filter(|_| life.has_failed || life.is_done) {
-                let is_agents = life.is_done && !life.has_persons_fix;
+            let is_agents = life.is_done && !life.has_persons_fix;
+            let first = life.first.iter().flatten().next().and_then(|it| count.figures.get_mut(it));
+            if let Some(figures) = first.filter(|_| life.has_failed || life.is_done) {
                 figures.tasks += 1;
-                figures.done += u64::from(is_agents);
                 figures.first_try += u64::from(is_agents && !life.has_failed);
+            }
+            if let Some(figures) = life.last.as_ref().and_then(|it| count.figures.get_mut(it)) {
+                figures.done += u64::from(is_agents);
             }
         }
         let mut stats = Self::default();
@@ -136,18 +142,20 @@ impl Count {
             return;
         }
         let (now, session_id) = (record.timestamp, &record.session_id);
-        if let Event::Run(RunEvent::Started { agent, model, .. }) = &record.event
-            && self.since.is_none_or(|since| now >= since)
-        {
-            let worker = (agent.clone(), model.clone());
-            self.figures.entry(worker.clone()).or_default().runs += 1;
-            self.runs.insert(
-                record.phase.clone(),
-                Run { worker, session_id: session_id.clone(), last_record: now },
-            );
+        if let Event::Run(RunEvent::Started { agent, model, .. }) = &record.event {
+            let (worker, counts) =
+                ((agent.clone(), model.clone()), self.since.is_none_or(|since| now >= since));
+            let run = Run { worker, counts, session_id: session_id.clone(), last_record: now };
+            self.runs.insert(record.phase.clone(), run);
         }
         let Some(run) = self.runs.get_mut(&record.phase) else { return };
-        let figures = self.figures.entry(run.worker.clone()).or_default();
+        // A task's earlier failures matter though they are not counted.
+        let mut uncounted = Figures::default();
+        let figures = match run.counts {
+            true => self.figures.entry(run.worker.clone()).or_default(),
+            false => &mut uncounted,
+        };
+        figures.runs += u64::from(matches!(record.event, Event::Run(RunEvent::Started { .. })));
         if run.session_id == *session_id {
             figures.run_seconds += seconds(std::mem::replace(&mut run.last_record, now), now);
         }
@@ -165,7 +173,8 @@ impl Count {
                 (life.started, life.has_persons_fix) = (Some((now, session_id.clone())), false);
             }
             TaskEvent::AttemptFinished { failure, .. } => {
-                life.worker.get_or_insert_with(|| run.worker.clone());
+                life.last = run.counts.then(|| run.worker.clone());
+                life.first.get_or_insert_with(|| life.last.clone());
                 life.has_failed |= failure.is_some();
             }
             TaskEvent::Failed { .. } | TaskEvent::Rejected { .. } => {

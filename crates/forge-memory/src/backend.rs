@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use forge_core::text::{duration, headline};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -27,6 +27,7 @@ const NESTED: &str = "FORGE_MEMORY_BACKEND";
 /// What the probe of an external backend found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "status", content = "reason", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Presence {
     /// It is healthy, and is used.
     Present,
@@ -34,6 +35,14 @@ pub enum Presence {
     Absent,
     /// It is there and does not work, for this reason.
     Misconfigured(String),
+}
+
+impl Presence {
+    /// What to tell the user, if anything.
+    pub fn warning(&self) -> Option<String> {
+        let Self::Misconfigured(why) = self else { return None };
+        Some(format!("the memory backend {why}, so only the files are used"))
+    }
 }
 
 pub(crate) struct Backend<'b> {
@@ -45,6 +54,8 @@ pub(crate) struct Backend<'b> {
 pub(crate) struct Retrieved {
     pub entries: Vec<(Stored<'static>, f64)>,
     pub fault: Option<String>,
+    /// Whether it took all the time that it had.
+    pub hung: bool,
 }
 
 #[derive(Deserialize)]
@@ -92,12 +103,16 @@ impl Backend<'_> {
         let limit = query.limit.to_string();
         let mut arguments = vec!["retrieve", &text, "--limit", &limit];
         arguments.extend(query.kind.iter().flat_map(|kind| ["--type", kind.as_str()]));
+        let start = Instant::now();
+        let failed = |why| Retrieved {
+            entries: Vec::new(),
+            fault: Some(why),
+            hung: start.elapsed() >= RETRIEVAL,
+        };
         let answer = match self.ask(&arguments, RETRIEVAL) {
             Ok(answer) => answer,
-            Err(Trouble::Missing) => {
-                return Retrieved { entries: Vec::new(), fault: Some("is gone".into()) };
-            }
-            Err(Trouble::Other(why)) => return Retrieved { entries: Vec::new(), fault: Some(why) },
+            Err(Trouble::Missing) => return failed("is gone".into()),
+            Err(Trouble::Other(why)) => return failed(why),
         };
         let entries: Vec<_> = answer.entries.iter().filter_map(offered).collect();
         let fault = match answer.entries.len() - entries.len() {
@@ -105,7 +120,7 @@ impl Backend<'_> {
             0 => None,
             _ => Some("gave entries that lack an id, a type, a confidence or a body".to_owned()),
         };
-        Retrieved { entries, fault }
+        Retrieved { entries, fault, hung: false }
     }
 
     fn ask(&self, arguments: &[&str], patience: Duration) -> Result<Answer, Trouble> {
@@ -122,7 +137,8 @@ impl Backend<'_> {
             .process_group(0);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         let child = command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Trouble::Missing,
+            // A script whose interpreter is missing fails in the same way.
+            io::ErrorKind::NotFound if !is_installed(program, self.root) => Trouble::Missing,
             _ => Trouble::Other(format!("does not start: {error}")),
         })?;
         let answer = first_value(child, patience).map_err(Trouble::Other)?;
@@ -134,6 +150,14 @@ impl Backend<'_> {
             Err(_) => Err(Trouble::Other("answers with no contract_version or status".to_owned())),
         }
     }
+}
+
+fn is_installed(program: &str, root: &Path) -> bool {
+    if program.contains('/') {
+        return root.join(program).exists();
+    }
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+        .any(|folder| folder.join(program).is_file())
 }
 
 /// The first JSON value that a child prints. The child has then had its say, and is ended with all
@@ -164,13 +188,15 @@ fn first_value(mut child: Child, patience: Duration) -> Result<Value, String> {
 /// Whatever source it claims, only a file of this repository is a repository entry.
 fn offered(value: &Value) -> Option<(Stored<'static>, f64)> {
     let Offered { id, kind, confidence, body } = Offered::deserialize(value).ok()?;
+    let body = one_line(&body);
     let entry = Stored {
         id: id.parse().unwrap_or_else(|_| Slug::of_body(&id)),
+        text_id: Slug::of_body(&body),
         kind,
         source: Source::Operational,
         origin: Origin::Backend,
         created: None,
-        body: one_line(&body).into(),
+        body: body.into(),
         about: "".into(),
         task: None,
         anchors: Vec::new(),

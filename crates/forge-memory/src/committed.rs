@@ -34,6 +34,9 @@ pub(crate) fn read(root: &Path) -> (Vec<Stored<'static>>, Vec<Fault>) {
             );
         }
     };
+    faults.extend(names.iter().filter(|name| root.join(FOLDER).join(name).is_dir()).map(|name| {
+        Fault::new(Source::Repo, format!("{FOLDER}/{} is left out: it is a folder", name.display()))
+    }));
     names.retain(|name| name.extension().is_some_and(|it| it == "md") && name != "README.md");
     names.sort();
     for name in names {
@@ -89,6 +92,7 @@ fn entry(root: &Path, path: &Path) -> Result<Stored<'static>, String> {
         .map(|it| moment(it).ok_or("`created` is not a date such as 2030-01-31"));
     Ok(Stored {
         id,
+        text_id: Slug::of_body(&body),
         kind: kind.unwrap_or(Ok(Slug::LEARNING)).map_err(|error| error.to_string())?,
         source: Source::Repo,
         origin: Origin::Person,

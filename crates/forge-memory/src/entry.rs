@@ -32,6 +32,9 @@ pub struct Draft {
     pub files: Vec<(PathBuf, Vec<u8>)>,
     /// When it was learned.
     pub created: Timestamp,
+    /// Whether to add it though it nearly repeats an entry. An operational entry with its very text
+    /// gets its date and files, and keeps its feedback.
+    pub force: bool,
 }
 
 /// A learning, with what has become of it.
@@ -115,6 +118,8 @@ pub enum Stale {
 #[derive(Clone, Debug)]
 pub(crate) struct Stored<'t> {
     pub id: Slug,
+    /// The hash of its text. Feedback goes by this, so a file that is rewritten starts afresh.
+    pub text_id: Slug,
     pub kind: Slug,
     pub source: Source,
     pub origin: Origin,
@@ -128,7 +133,6 @@ pub(crate) struct Stored<'t> {
 impl Draft {
     /// A person's learning, of now.
     pub fn new(body: impl Into<String>) -> Self {
-        let now = Timestamp::now();
         Self {
             body: body.into(),
             kind: Slug::LEARNING,
@@ -136,7 +140,8 @@ impl Draft {
             task: None,
             about: String::new(),
             files: Vec::new(),
-            created: Timestamp::from_second(now.as_second()).unwrap_or(now),
+            created: Timestamp::now(),
+            force: false,
         }
     }
 }

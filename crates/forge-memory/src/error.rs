@@ -15,6 +15,9 @@ pub enum Error {
     /// [`Options::write`](crate::Options::write) is off.
     #[error("writing to memory is turned off")]
     ReadOnly,
+    /// Another writer has kept the log locked for longer than [`Options::patience`](crate::Options::patience).
+    #[error("another process has the memory locked")]
+    Busy,
     /// The text has no word in it.
     #[error("the entry has no words")]
     Empty,

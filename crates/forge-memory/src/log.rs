@@ -1,9 +1,10 @@
 //! The operational entries and all feedback: one JSON record on each line.
 
 use std::borrow::Cow;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use rayon::prelude::*;
@@ -31,6 +32,7 @@ pub(crate) struct Held<'l> {
 #[derive(Default)]
 pub(crate) struct Contents<'t> {
     pub entries: Vec<Stored<'t>>,
+    /// By the hash of the text that was rated.
     pub outcomes: FxHashMap<Slug, Vec<(Timestamp, Outcome)>>,
     /// The numbers of the lines that are damaged, or of another version.
     pub unread: Vec<usize>,
@@ -69,15 +71,20 @@ impl Log {
     }
 
     /// The lock is a file of its own, because to forget replaces the log.
-    pub(crate) fn hold(&self) -> Result<Held<'_>, Error> {
-        let path = self.0.with_extension("lock");
-        let lock = || {
-            fs::create_dir_all(path.parent().unwrap_or(&path))?;
-            let file = File::create(&path)?;
-            file.lock().map(|()| file)
-        };
-        let lock = lock().map_err(Error::file(&path))?;
-        Ok(Held { text: self.read()?, path: &self.0, _lock: lock })
+    pub(crate) fn hold(&self, patience: Duration) -> Result<Held<'_>, Error> {
+        let (path, start) = (self.0.with_extension("lock"), Instant::now());
+        let lock = fs::create_dir_all(path.parent().unwrap_or(&path))
+            .and_then(|()| File::create(&path))
+            .map_err(Error::file(&path))?;
+        // The system has no lock that gives up.
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(Held { text: self.read()?, path: &self.0, _lock: lock }),
+                Err(TryLockError::Error(error)) => return Err(Error::file(&path)(error)),
+                Err(_) if start.elapsed() >= patience => return Err(Error::Busy),
+                Err(_) => std::thread::sleep(Duration::from_millis(2)),
+            }
+        }
     }
 }
 
@@ -99,8 +106,9 @@ impl Held<'_> {
     }
 
     /// Leaves no trace of an entry's text. Lines that cannot be read are kept.
-    pub(crate) fn erase(&self, id: &Slug) -> Result<(), Error> {
-        let is_kept = |line: &&str| Record::parse(line).is_none_or(|record| record.id != *id);
+    pub(crate) fn erase(&self, id: &Slug, keeps_feedback: bool) -> Result<(), Error> {
+        let is_other = |it: Record| it.id != *id || keeps_feedback && it.outcome.is_some();
+        let is_kept = |line: &&str| Record::parse(line).is_none_or(is_other);
         let kept: String = self.text.split_inclusive('\n').filter(is_kept).collect();
         let draft = self.path.with_extension("new");
         let replace = || {
@@ -145,6 +153,7 @@ impl<'t> Contents<'t> {
                     contents.outcomes.entry(id).or_default().push((ts, outcome));
                 }
                 Some(record) if !record.body.is_empty() => contents.entries.push(Stored {
+                    text_id: record.id.clone(),
                     id: record.id,
                     kind: record.kind.unwrap_or(Slug::LEARNING),
                     source: Source::Operational,

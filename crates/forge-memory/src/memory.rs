@@ -5,6 +5,7 @@ mod recall;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use forge_redact::Redactor;
@@ -27,6 +28,8 @@ pub struct Memory {
     log: Log,
     options: Options,
     presence: OnceLock<Presence>,
+    /// A backend that has once run out of time is not waited for again.
+    has_hung: AtomicBool,
 }
 
 /// How a [`Memory`] behaves.
@@ -35,6 +38,8 @@ pub struct Memory {
 pub struct Options {
     /// Whether anything may be added, rated or forgotten.
     pub write: bool,
+    /// How long a change waits for another writer.
+    pub patience: Duration,
     /// The age at which an entry that has not been useful since is stale.
     pub stale_after: Duration,
     /// The external backend's program and first arguments, if there is one. A path is from the root.
@@ -61,7 +66,14 @@ pub struct Added {
 impl Default for Options {
     fn default() -> Self {
         let (stale_after, redactor) = (Duration::from_hours(90 * 24), Redactor::default());
-        Self { write: true, stale_after, backend: Vec::new(), redactor, now: None }
+        Self {
+            write: true,
+            patience: Duration::from_secs(10),
+            stale_after,
+            backend: Vec::new(),
+            redactor,
+            now: None,
+        }
     }
 }
 
@@ -69,7 +81,8 @@ impl Memory {
     /// The memory of the checkout at `root`, whose own entries are in `.forge/memory/`. The others,
     /// and all feedback, are in the file `log`. Neither need exist.
     pub fn new(root: impl Into<PathBuf>, log: impl Into<PathBuf>, options: Options) -> Self {
-        Self { root: root.into(), log: Log(log.into()), options, presence: OnceLock::new() }
+        let (presence, has_hung) = Default::default();
+        Self { root: root.into(), log: Log(log.into()), options, presence, has_hung }
     }
 
     /// Adds an operational entry, unless it nearly repeats any entry.
@@ -77,18 +90,23 @@ impl Memory {
     /// What was corrected is thereby not learned again. Only a person may add a text that is nearly,
     /// and not quite, that of a dropped entry.
     pub fn add(&self, draft: Draft) -> Result<Added, Error> {
-        let (entry, held) = (self.stored(draft)?, self.hold()?);
-        match self.repeated(&Holdings::of(self, Ok(&held.text)), &entry, |_| true) {
-            Some(id) => Ok(Added { id, added: false, file: None }),
-            None => held.add(&entry).map(|()| Added { id: entry.id, added: true, file: None }),
+        let (force, entry, held) = (draft.force, self.stored(draft)?, self.hold()?);
+        let holdings = Holdings::of(self, Ok(&held.text));
+        if let Some(id) = self.repeated(&holdings, &entry, |_| !force) {
+            return Ok(Added { id, added: false, file: None });
         }
+        if holdings.operational(&entry.id).is_some() {
+            held.erase(&entry.id, true)?;
+        }
+        held.add(&entry).map(|()| Added { id: entry.id, added: true, file: None })
     }
 
     /// Writes a repository entry, to be committed, unless it nearly repeats another of those.
     pub fn add_to_repository(&self, draft: Draft) -> Result<Added, Error> {
-        let (entry, held) = (self.stored(draft)?, self.hold()?);
+        let (force, entry, held) = (draft.force, self.stored(draft)?, self.hold()?);
         let holdings = Holdings::of(self, Ok(&held.text));
-        Ok(match self.repeated(&holdings, &entry, |other| other.source == Source::Repo) {
+        let counts = |it: &Stored| it.source == Source::Repo && (!force || it.id == entry.id);
+        Ok(match self.repeated(&holdings, &entry, counts) {
             Some(id) => Added { id, added: false, file: None },
             None => Added {
                 file: Some(committed::write(&self.root, &entry)?),
@@ -99,22 +117,31 @@ impl Memory {
     }
 
     /// Rates the entry with this id, or the only one whose id starts so, and gives it as it then is.
+    /// The entries that it shadows are rated with it.
     pub fn feedback(&self, id: &str, outcome: Outcome) -> Result<Entry, Error> {
         let held = self.hold()?;
-        let id = Holdings::of(self, Ok(&held.text)).find(id)?.id.clone();
-        held.rate(&id, outcome, self.now())?;
-        self.show(id.as_str())
+        let holdings = Holdings::of(self, Ok(&held.text));
+        let rated = holdings.find(id)?;
+        let is_twin = |it: &&Stored| {
+            rated.source == Source::Repo
+                && it.text_id != rated.text_id
+                && holdings.shadow(it).is_some_and(|shadow| shadow.id == rated.id)
+        };
+        for entry in holdings.entries.iter().filter(is_twin).chain([rated]) {
+            held.rate(&entry.text_id, outcome, self.now())?;
+        }
+        self.show(rated.id.as_str())
     }
 
-    /// Erases an operational entry and its feedback, and gives it as it was.
+    /// Erases an operational entry, and gives it as it was. Its feedback goes too, unless the
+    /// repository has the same text.
     pub fn forget(&self, id: &str) -> Result<Entry, Error> {
         let held = self.hold()?;
         let holdings = Holdings::of(self, Ok(&held.text));
         let id = &holdings.find(id)?.id;
-        let own =
-            holdings.entries.iter().find(|it| it.id == *id && it.source == Source::Operational);
-        let own = own.ok_or_else(|| Error::Committed(committed::path(id)))?;
-        held.erase(id).map(|()| holdings.entry(own, &self.root))
+        let own = holdings.operational(id).ok_or_else(|| Error::Committed(committed::path(id)))?;
+        let is_shared = holdings.committed().iter().any(|it| it.text_id == own.text_id);
+        held.erase(id, is_shared).map(|()| holdings.entry(own, &self.root))
     }
 
     /// The content of one of the checkout's files, for a [`Draft`].
@@ -140,7 +167,7 @@ impl Memory {
     }
 
     fn hold(&self) -> Result<crate::log::Held<'_>, Error> {
-        if self.options.write { self.log.hold() } else { Err(Error::ReadOnly) }
+        if self.options.write { self.log.hold(self.options.patience) } else { Err(Error::ReadOnly) }
     }
 
     fn stored(&self, draft: Draft) -> Result<Stored<'static>, Error> {
@@ -156,10 +183,11 @@ impl Memory {
         };
         Ok(Stored {
             id: Slug::of_body(&body),
+            text_id: Slug::of_body(&body),
             kind: self.slug(&draft.kind).unwrap_or(Slug::LEARNING),
             source: Source::Operational,
             origin: draft.origin,
-            created: Some(draft.created),
+            created: Some(to_second(draft.created)),
             body: body.into(),
             about: self.brief(&draft.about).into(),
             task: draft.task.map(|task| task.to_string().into()),
@@ -179,15 +207,24 @@ impl Memory {
         let is_rewording =
             |old: &Stored| new.origin == Origin::Person && holdings.feedback(old).drops();
         let repeats = |old: &&Stored| {
-            old.id == new.id || !is_rewording(old) && rarity.repeats(&old.body, &gist)
+            old.text_id == new.text_id
+                || old.id == new.id
+                || !is_rewording(old) && rarity.repeats(&old.body, &gist)
         };
         holdings.entries.iter().filter(|old| counts(old)).find(repeats).map(|old| old.id.clone())
     }
 
-    /// A key is known by its lines, and another secret may be hidden by an escape sequence.
+    /// Masked twice: a private key is found only while it has its lines, and a token only once the
+    /// escape sequences in it are gone. A note has no use for a word that merely looks like one.
     fn clean(&self, text: &str) -> String {
         let redactor = &self.options.redactor;
-        redactor.redact(&one_line(&redactor.redact(text))).into_owned()
+        let mut text = redactor.redact(&one_line(&redactor.redact(text))).into_owned();
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c));
+        let shaped = words.filter(|word| forge_redact::is_secret_shaped(word));
+        for word in shaped.map(str::to_owned).collect::<Vec<_>>() {
+            text = text.replace(&word, forge_redact::MASK);
+        }
+        text
     }
 
     /// Cut only after it is masked, since half a secret is not found.
@@ -200,7 +237,10 @@ impl Memory {
     }
 
     fn now(&self) -> Timestamp {
-        let now = self.options.now.unwrap_or_else(Timestamp::now);
-        Timestamp::from_second(now.as_second()).unwrap_or(now)
+        to_second(self.options.now.unwrap_or_else(Timestamp::now))
     }
+}
+
+fn to_second(moment: Timestamp) -> Timestamp {
+    Timestamp::from_second(moment.as_second()).unwrap_or(moment)
 }

@@ -7,10 +7,9 @@ use rustc_hash::FxHashMap;
 use crate::words::{self, Term};
 
 const LEAST_COSINE: f64 = 0.9;
-const NEGATIONS: [&str; 11] = [
-    "avoid", "neither", "never", "no", "nobody", "none", "nor", "not", "nothing", "unless",
-    "without",
-];
+/// Negations, and the other words that make one order of the rest the opposite of another.
+const PIVOTS: &str = "after avoid before instead neither never no nobody none nor not nothing than \
+    unless until without";
 const NUMBERS: [&str; 13] = [
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "once",
     "twice",
@@ -26,10 +25,11 @@ pub(crate) struct Rarity {
 pub(crate) struct Gist {
     /// TF-IDF, of length 1.
     weights: BTreeMap<Term, f64>,
-    /// Its numbers, in order, since `3 tries in 5 seconds` is not `5 tries in 3 seconds`.
-    numbers: Vec<Term>,
-    /// Each negation with the word after it, since `A and not B` is not `B and not A`.
-    negations: Vec<(Term, Term)>,
+    /// Its numbers, comparisons and flags, in order, since `3 tries in 5 seconds` is not
+    /// `5 tries in 3 seconds`.
+    literals: Vec<Term>,
+    /// Each pivot with the next telling word, since `A and not B` is not `B and not A`.
+    pivots: Vec<(Term, Term)>,
 }
 
 impl Rarity {
@@ -46,26 +46,28 @@ impl Rarity {
     }
 
     pub(crate) fn gist(&self, text: &str) -> Gist {
-        let spelled =
-            text.replace('’', "'").replace("can't", "cannot").replace("cannot", "can not");
-        let mut gist =
-            Gist { weights: BTreeMap::new(), numbers: Vec::new(), negations: Vec::new() };
-        let mut is_negated = false;
-        words::split(&spelled.replace("n't", " not"), |word| {
-            let (term, is) = (words::term(word), |it: &&str| it.as_bytes() == word);
+        let spelled = text.replace('’', "'").replace("N'T", "n't").replace("an't", "annot");
+        let literals = text.split_whitespace().filter_map(literal).collect();
+        let mut gist = Gist { weights: BTreeMap::new(), literals, pivots: Vec::new() };
+        let mut take = |word: &[u8]| {
+            let (term, is) = (words::term(word), |it: &str| it.as_bytes() == word);
             let holders = self.holders.get(&term).copied().unwrap_or(0);
             *gist.weights.entry(term).or_default() +=
                 1.0 + (f64::from(1 + self.texts) / f64::from(1 + holders)).ln();
-            gist.numbers.extend(
-                (word.iter().any(u8::is_ascii_digit) || NUMBERS.iter().any(is)).then_some(term),
-            );
-            if let Some((_, negated)) = gist.negations.last_mut().filter(|_| is_negated) {
-                *negated = term;
+            let is_number = word.iter().any(u8::is_ascii_digit) || NUMBERS.into_iter().any(is);
+            gist.literals.extend(is_number.then_some(term));
+            if PIVOTS.split(' ').any(is) {
+                gist.pivots.push((term, 0));
+            } else if words::is_telling(word) {
+                let open = gist.pivots.iter_mut().filter(|(_, next)| *next == 0);
+                open.for_each(|(_, next)| *next = term);
             }
-            is_negated = NEGATIONS.iter().any(is);
-            gist.negations.extend(is_negated.then_some((term, 0)));
+        };
+        words::split(&spelled.replace("n't", " not"), |word| match word {
+            b"cannot" => [b"can", b"not"].into_iter().for_each(|part| take(part)),
+            _ => take(word),
         });
-        gist.negations.sort_unstable();
+        gist.pivots.sort_unstable();
         let length = gist.weights.values().map(|weight| weight * weight).sum::<f64>().sqrt();
         gist.weights.values_mut().for_each(|weight| *weight /= length);
         gist
@@ -82,13 +84,21 @@ impl Rarity {
     }
 }
 
+/// A word whose signs are its meaning: `-1`, `-v`, `>=18`, `!=` or `C++`.
+fn literal(word: &str) -> Option<Term> {
+    let word = word.trim_matches(|c| "`'\"()[],.;:".contains(c));
+    let is_flag = word.starts_with('-') && word.contains(char::is_alphanumeric);
+    (is_flag || word.contains(['<', '>', '=']) || word.ends_with(['+', '#']))
+        .then(|| words::term(word.as_bytes()))
+}
+
 impl Gist {
     pub(crate) fn repeats(&self, other: &Self) -> bool {
         let products = self
             .weights
             .iter()
             .filter_map(|(term, weight)| Some(weight * other.weights.get(term)?));
-        (&self.numbers, &self.negations) == (&other.numbers, &other.negations)
+        (&self.literals, &self.pivots) == (&other.literals, &other.pivots)
             && products.sum::<f64>() >= LEAST_COSINE
     }
 }

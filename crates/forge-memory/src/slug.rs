@@ -5,13 +5,12 @@ use std::str::FromStr;
 
 use compact_str::CompactString;
 use forge_core::text::sha256;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Error;
 
 /// A short name that is safe as a file's name, an argument and a word in a prompt.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "CompactString")]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Slug(CompactString);
 
 impl Slug {
@@ -31,21 +30,19 @@ impl Slug {
     }
 }
 
-impl TryFrom<CompactString> for Slug {
-    type Error = Error;
-
-    fn try_from(text: CompactString) -> Result<Self, Error> {
-        let is_plain = text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-        let fits = is_plain && text.len() <= 80 && text.starts_with(char::is_alphanumeric);
-        fits.then_some(Self(text)).ok_or(Error::Slug)
-    }
-}
-
 impl FromStr for Slug {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        CompactString::from(text).try_into()
+        let is_plain = text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        let fits = is_plain && text.len() <= 80 && text.starts_with(char::is_alphanumeric);
+        fits.then(|| Self(text.into())).ok_or(Error::Slug)
+    }
+}
+
+impl<'de> Deserialize<'de> for Slug {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        CompactString::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }
 

@@ -7,11 +7,12 @@ use rustc_hash::FxBuildHasher;
 /// The hash of a word.
 pub(crate) type Term = u64;
 
-/// They say nothing of a subject. The last are in nearly every plan.
+/// They say nothing of a subject. The last are in nearly every plan, or end the names of its files.
 const COMMON: &str = "a about after all also an and any are as at be been before but by can do does each \
     for from had has have how i if in into is it its may more must no not of on one only or our s \
     should so some t than that the their them then there these they this to up was we were what when \
-    where which while who will with would you your add create file implement make new src task use";
+    where which while who will with would you your add create file implement make new src task use \
+    go java js json jsx kt lib md py rs swift toml ts tsx txt yaml yml";
 
 /// Hands over each run of letters and digits, in lower case, and each part of one in `camelCase`.
 /// In a script without spaces, each character is a word.
@@ -75,12 +76,16 @@ pub(crate) fn stem(word: &[u8]) -> Term {
     })
 }
 
+pub(crate) fn is_telling(word: &[u8]) -> bool {
+    COMMON.split(' ').all(|it| it.as_bytes() != word)
+}
+
 /// The stems that a query is about. If it has only common words, those are it.
 pub(crate) fn subject(text: &str) -> Vec<Term> {
     let (mut telling, mut all) = (Vec::new(), Vec::new());
     split(text, |word| {
         all.push(stem(word));
-        telling.extend(COMMON.split(' ').all(|it| it.as_bytes() != word).then(|| stem(word)));
+        telling.extend(is_telling(word).then(|| stem(word)));
     });
     if telling.is_empty() { all } else { telling }
 }

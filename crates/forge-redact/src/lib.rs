@@ -43,4 +43,5 @@ pub use redactor::Redactor;
 pub use rules::{Origin, Rules, Secret};
 pub use word::is_secret_shaped;
 
-const MASK: &str = "[REDACTED]";
+/// What stands in the place of a secret.
+pub const MASK: &str = "[REDACTED]";

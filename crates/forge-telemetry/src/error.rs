@@ -17,6 +17,7 @@ pub enum Error {
     Report(Flaw),
     /// The log cannot be read or written.
     #[error("cannot use the telemetry log {}: {source}", path.display())]
+    #[non_exhaustive]
     File {
         /// The log.
         path: PathBuf,

@@ -10,6 +10,10 @@ use serde::Serialize;
 const MOST_CHARACTERS: usize = 200;
 /// From git's shortest usual abbreviation to the whole of a SHA-256.
 const HASH_LENGTHS: std::ops::RangeInclusive<usize> = 7..=64;
+/// So many hex digits in a row are a hash even inside a word.
+const LONG_RUN: usize = 12;
+/// Letters that show as nothing.
+const FILLERS: [char; 4] = ['\u{115f}', '\u{1160}', '\u{3164}', '\u{ffa0}'];
 /// What makes a URL even with no slash after it. Any other word may qualify a name, as in `gsd:plan`.
 const SCHEMES: [&str; 16] = [
     "blob",
@@ -51,8 +55,8 @@ pub enum Refusal {
     /// that is refused.
     #[error("holds a sign outside ASCII")]
     Sign,
-    /// It is a URL.
-    #[error("is a URL")]
+    /// It is a URL, or holds an IP address.
+    #[error("is a URL or an IP address")]
     Url,
     /// It holds `/` or `\`.
     #[error("holds a path separator")]
@@ -63,6 +67,9 @@ pub enum Refusal {
     /// A dot in it comes before something other than a number.
     #[error("has a file extension, or is a host's name")]
     Extension,
+    /// It holds `=` or `,`, and so is a setting or a list.
+    #[error("holds `=` or `,`")]
+    Compound,
     /// It is, or holds, a commit hash.
     #[error("looks like a commit hash")]
     Hash,
@@ -77,8 +84,12 @@ impl Id {
     /// would make an id of a path too.
     pub fn of_name(name: &str) -> Result<Self, Refusal> {
         // Case and signs are part of what marks these.
-        if let Err(refusal @ (Refusal::Secret | Refusal::Url | Refusal::Email)) = check(name) {
-            return Err(refusal);
+        match check(name) {
+            Err(Refusal::Url) if !name.contains(['/', '.']) => {}
+            Err(refusal @ (Refusal::Secret | Refusal::Url | Refusal::Email)) => {
+                return Err(refusal);
+            }
+            _ => {}
         }
         let lower = name.to_lowercase();
         lower.parse().or_else(|_| {
@@ -143,21 +154,39 @@ fn check_signs(text: &str) -> Result<(), Refusal> {
     let is_extension = |after_dot: &str| {
         after_dot.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(char::is_alphabetic)
     };
-    Err(if text.contains(|c: char| c.is_whitespace() || c.is_control()) {
+    let is_version = |after_at: &str| after_at.chars().all(|c| c.is_ascii_digit() || c == '.');
+    Err(if text.contains(|c: char| c.is_whitespace() || c.is_control() || FILLERS.contains(&c)) {
         Refusal::Blank
-    } else if text.contains(|c: char| !c.is_ascii() && !c.is_alphanumeric()) {
+    } else if text.contains(|c: char| !c.is_ascii() && !c.is_alphanumeric() && !is_mark(c)) {
         Refusal::Sign
-    } else if has_scheme || lower.contains("://") || lower.starts_with("www.") {
+    } else if has_scheme
+        || lower.contains("://")
+        || lower.starts_with("www.")
+        || holds_address(text)
+    {
         Refusal::Url
     } else if ["/", "\\", "%2f", "%5c"].iter().any(|separator| lower.contains(separator)) {
         Refusal::Path
-    } else if text.trim_matches('@').contains('@') || text.contains("%40") {
+    } else if !text.trim_matches('@').split('@').skip(1).all(is_version) || text.contains("%40") {
         Refusal::Email
     } else if text.split('.').skip(1).any(is_extension) {
         Refusal::Extension
+    } else if text.contains(['=', ',']) {
+        Refusal::Compound
     } else {
         return Ok(());
     })
+}
+
+/// An accent, or a vowel or tone sign of an Indic script or of Thai.
+fn is_mark(character: char) -> bool {
+    matches!(character, '\u{300}'..='\u{36f}' | '\u{900}'..='\u{eff}')
+}
+
+/// Four numbers with dots between them.
+fn holds_address(text: &str) -> bool {
+    let mut runs = text.split(|c: char| !c.is_ascii_digit() && c != '.');
+    runs.any(|run| run.split('.').filter(|part| part.parse::<u8>().is_ok()).count() >= 4)
 }
 
 /// Among other words, one of digits alone is taken for a number and one of letters for a word.
@@ -169,7 +198,9 @@ fn holds_hash(text: &str) -> bool {
         // As `git describe` writes one.
         let word = word.strip_prefix('g').unwrap_or(word);
         let digits = || word.bytes().filter(u8::is_ascii_digit).count();
-        is_hex(word) && (word.len() >= 32 || (1..word.len()).contains(&digits()))
+        is_hex(word)
+            && !word.eq_ignore_ascii_case("ed25519")
+            && (word.len() >= 32 || (1..word.len()).contains(&digits()))
     };
     let mut run = 0;
     let has_run = text.bytes().any(|byte| {
@@ -179,7 +210,10 @@ fn holds_hash(text: &str) -> bool {
     if !has_run {
         return false;
     }
-    is_hex(text) || text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_hash) && !is_uuid(text)
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    let runs = text.split(|c: char| !c.is_ascii_hexdigit()).filter(|run| run.len() >= LONG_RUN);
+    let runs = runs.map(|run| &run[..run.len().min(*HASH_LENGTHS.end())]);
+    is_hex(text) || words.chain(runs).any(is_hash) && !is_uuid(text)
 }
 
 /// Agent CLIs name their sessions so.

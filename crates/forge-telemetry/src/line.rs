@@ -184,6 +184,17 @@ impl fmt::Display for Field {
 
 impl Serialize for Flaw {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        let code = match self {
+            Self::TooLong => "too_long",
+            Self::Syntax => "syntax",
+            Self::Shape => "shape",
+            Self::Version => "version",
+            Self::Time => "time",
+            Self::Boundary => "boundary",
+            Self::Kind => "kind",
+            Self::Id(..) => "id",
+            Self::NotConsulted => "not_consulted",
+        };
+        serializer.collect_map([("code", code), ("message", &self.to_string())])
     }
 }

@@ -128,6 +128,10 @@ impl Log {
 
     fn append_line(&self, mut line: String) -> io::Result<()> {
         self.regular_file()?;
+        // A repository could commit one that leads anywhere.
+        if self.path.is_symlink() {
+            return Err(io::Error::other("it is a symbolic link"));
+        }
         fs::create_dir_all(self.path.parent().unwrap_or(Path::new("")))?;
         let mut file = File::options().read(true).append(true).create(true).open(&self.path)?;
         file.lock()?;

@@ -61,12 +61,14 @@ pub struct Row {
     pub consulted: u64,
     /// In how many it was applied.
     pub applied: u64,
-    /// The second over the first.
+    /// `applied` over `consulted`.
     pub ratio: f64,
     /// The time of the latest.
     pub last_seen: Timestamp,
     /// Its place in the ranking.
     pub bucket: Bucket,
+    /// Whether another bucket has a row with the same figures, so that only its name put it here.
+    pub tied: bool,
 }
 
 /// An artefact that has fallen out of use.
@@ -178,7 +180,12 @@ fn rank(tallies: FxHashMap<Artefact, Tally>) -> Vec<Row> {
             _ => Bucket::Useful,
         };
         let ratio = applied as f64 / consulted as f64;
-        Row { artefact, consulted, applied, ratio, last_seen, bucket }
+        Row { artefact, consulted, applied, ratio, last_seen, bucket, tied: false }
     };
-    all.into_iter().enumerate().map(row).collect()
+    let mut rows: Vec<Row> = all.into_iter().enumerate().map(row).collect();
+    for equals in rows.chunk_by_mut(|a, b| (a.applied, a.consulted) == (b.applied, b.consulted)) {
+        let tied = equals.iter().any(|it| it.bucket != equals[0].bucket);
+        equals.iter_mut().for_each(|it| it.tied = tied);
+    }
+    rows
 }

@@ -32,6 +32,7 @@ fn no_refused_shape_is_rendered() {
     let (last_seen, bucket) = (Timestamp::UNIX_EPOCH, Bucket::Useful);
     for text in shapes::refused(2, 100) {
         let row = Row {
+            tied: false,
             artefact: smuggled(&text),
             consulted: 1,
             applied: 1,

@@ -57,6 +57,9 @@ pub(crate) struct AddArgs {
     /// Write it to .forge/memory/, to be committed and shared
     #[arg(long)]
     pub repo: bool,
+    /// Add it though it nearly repeats an entry, or renew the entry that has this very text
+    #[arg(long)]
+    pub force: bool,
 }
 
 #[derive(Args)]

@@ -4,7 +4,8 @@ use forge_core::Diagnostic;
 use forge_core::text::{headline, list};
 use forge_exec::Home;
 use forge_memory::{
-    Draft, Entry, Envelope, Error, Happening, Memory, Moment, Outcome, Presence, Query, Status,
+    Draft, Entry, Envelope, Error, Fault, Happening, Memory, Moment, Outcome, Presence, Query,
+    Status,
 };
 
 use super::Context;
@@ -16,6 +17,9 @@ use crate::settings;
 pub(crate) fn memory(context: &Context, command: &MemoryCommand) -> Result<Exit> {
     let (home, console) = (Home::of(&context.folder), context.console);
     let memory = home.memory(&settings::from_file(home.root())?.memory, home.redactor());
+    if matches!(command, MemoryCommand::Show { .. } | MemoryCommand::Timeline { .. }) {
+        warn(console, &memory.faults());
+    }
     match command {
         MemoryCommand::Add(args) => add(context, &home, &memory, args)?,
         MemoryCommand::Search(args) => return search(console, &memory.search(&query(args))),
@@ -52,18 +56,23 @@ pub(crate) fn memory(context: &Context, command: &MemoryCommand) -> Result<Exit>
 
 fn add(context: &Context, home: &Home, memory: &Memory, args: &AddArgs) -> Result<()> {
     let mut draft = Draft::new(args.text.join(" "));
-    draft.kind = args.kind.clone();
+    (draft.kind, draft.force) = (args.kind.clone(), args.force);
     for given in &args.files {
         let real = context.folder.join(given).canonicalize().unwrap_or_default();
         let path = real.strip_prefix(home.root()).map_err(|_| Error::NoFile(given.clone()))?;
         draft.files.push(memory.file(path)?);
     }
     let added = if args.repo { memory.add_to_repository(draft) } else { memory.add(draft) }?;
-    let repeated = (!added.added).then(|| memory.show(added.id.as_str())).transpose()?;
-    context.console.result(&added, || match (&repeated, &added.file) {
-        (Some(entry), _) => format!("Not added, as it repeats this:\n{}", in_brief(entry)),
-        (None, Some(file)) => format!("Wrote {}. Commit it to share it.", file.display()),
-        (None, None) => format!("Added {}.", added.id),
+    let entry = memory.show(added.id.as_str())?;
+    context.console.result(&added, || match &added.file {
+        _ if !added.added => {
+            format!("Not added, as it repeats this (--force adds it):\n{}", in_brief(&entry))
+        }
+        _ if entry.dropped => {
+            format!("Added {}, but its feedback keeps it out of prompts.", added.id)
+        }
+        Some(file) => format!("Wrote {}. Commit it to share it.", file.display()),
+        None => format!("Added {}.", added.id),
     })
 }
 
@@ -73,10 +82,12 @@ fn query(args: &QueryArgs) -> Query {
     query
 }
 
+fn warn(console: Console, faults: &[Fault]) {
+    console.diagnostics(&Vec::from_iter(faults.iter().map(|it| Diagnostic::warning(&it.message))));
+}
+
 fn search(console: Console, found: &Envelope) -> Result<Exit> {
-    let warnings: Vec<_> =
-        found.errors.iter().map(|fault| Diagnostic::warning(&fault.message)).collect();
-    console.diagnostics(&warnings);
+    warn(console, &found.errors);
     console.result(found, || {
         or_else(found.entries.iter().map(in_brief).collect(), "No entry matches.")
     })?;
@@ -84,9 +95,8 @@ fn search(console: Console, found: &Envelope) -> Result<Exit> {
 }
 
 fn envelope(console: Console, answer: &Envelope) -> Result<Exit> {
-    if let Some(Presence::Misconfigured(why)) = &answer.backend {
-        let warning =
-            Diagnostic::warning(format!("the memory backend {why}, so only the files are used"));
+    if let Some(warning) = answer.backend.as_ref().and_then(Presence::warning) {
+        let warning = Diagnostic::warning(warning);
         console.diagnostics(&[
             warning.hint("mend it, or remove `backend` under [memory] in forge.toml")
         ]);
@@ -167,9 +177,10 @@ impl From<Error> for Failed {
             Error::Empty | Error::TooLong(_) => {
                 (Exit::Error, "say one thing, in a sentence or two")
             }
+            Error::Busy => (Exit::Error, "let that process finish, and try again"),
             Error::NoFile(_) => (Exit::Error, "give --file a file inside the checkout"),
             Error::Committed(_) => {
-                (Exit::Error, "remove that file and commit, or give it the feedback `corrected`")
+                (Exit::Error, "edit or remove that file; feedback on its old text then lapses")
             }
             _ => (Exit::Error, "check its permissions and the disk's free space"),
         };

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use forge_core::Diagnostic;
 use forge_core::text::count;
-use forge_exec::{Home, TelemetryOptions};
+use forge_exec::{Granularity, Home, TelemetryOptions};
 use forge_telemetry::{Audit, Error, Event, Field, Flaw, Format, Log, ReportOptions};
 use serde::Serialize;
 
@@ -34,7 +34,16 @@ struct Status<'a> {
 
 pub(crate) fn telemetry(context: &Context, command: &TelemetryCommand) -> Result<Exit> {
     let home = Home::of(&context.folder);
-    let options = settings::from_file(home.root()).map_err(withheld)?.telemetry;
+    let options = match settings::from_file(home.root()) {
+        // Hooks call this, and a slip elsewhere in the file is not theirs to report.
+        Err(_)
+            if matches!(command, TelemetryCommand::Record(_))
+                && !settings::may_enable_telemetry(home.root()) =>
+        {
+            return Ok(Exit::Success);
+        }
+        read => read.map_err(withheld)?.telemetry,
+    };
     let telemetry = Telemetry { context, home, options };
     match command {
         TelemetryCommand::Record(args) => telemetry.record(args),
@@ -70,10 +79,10 @@ impl Telemetry<'_> {
         let status =
             Status { enabled: self.options.enabled, log: log.path(), committed, audit: &audit };
         self.context.console.result(&status, || {
-            let state = match (self.options.enabled, self.options.per_step) {
+            let state = match (self.options.enabled, self.options.granularity) {
                 (false, _) => "off. `enabled = true` under [telemetry] in forge.toml turns it on",
-                (true, false) => "on. A run records one event for each task",
-                (true, true) => "on. A run records one event for each attempt",
+                (true, Granularity::Task) => "on. A run records one event for each task",
+                (true, _) => "on. A run records one event for each attempt",
             };
             let next =
                 if audit.bad_lines > 0 { " `forge telemetry check` names them." } else { "" };
@@ -99,7 +108,8 @@ impl Telemetry<'_> {
         let (console, redactor) = (self.context.console, self.home.redactor());
         let mut options = ReportOptions::default();
         (options.since, options.top) = (args.since.0, Some(args.top).filter(|top| *top > 0));
-        options.existing = self.home.artefacts();
+        let inventory = self.home.inventory();
+        options.existing = inventory.artefacts;
         let report = self.log(args.log.as_deref())?.report(&options)?;
         let is_json = console.is_json() || args.format == ReportFormat::Json;
         let text =
@@ -107,6 +117,15 @@ impl Telemetry<'_> {
         // Harmless ids may still make a secret together, or with the words around them.
         if redactor.redact(&text) != text {
             return Err(refused_report("the report is refused: it would show a secret"));
+        }
+        if inventory.unnamed > 0 {
+            let names = count(inventory.unnamed, "name");
+            let warning = Diagnostic::warning(format!(
+                "{names} of skills, rules or commands cannot be made an id, so their use is not counted"
+            ));
+            console.diagnostics(&[
+                warning.hint("rename those that look like a hash, an address or a secret")
+            ]);
         }
         if !self.options.enabled && args.log.is_none() {
             console.note("note: telemetry is off, so nothing new is recorded");

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use forge_agent::Kind;
 use forge_core::text::{decode, line_at};
 use forge_core::{Diagnostic, PathPattern, Script};
-use forge_exec::{SandboxMode, Schedule};
+use forge_exec::{Granularity, SandboxMode, Schedule};
 use serde::{Deserialize, Deserializer, de};
 
 use super::FILE;
@@ -141,15 +141,6 @@ pub(super) struct TelemetrySection {
     pub enabled: bool,
     pub log: Option<PathBuf>,
     pub granularity: Granularity,
-}
-
-#[derive(Default, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Granularity {
-    #[default]
-    Task,
-    #[serde(alias = "step")]
-    PhaseStep,
 }
 
 #[derive(Default, Deserialize)]

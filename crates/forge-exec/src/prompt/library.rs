@@ -1,13 +1,14 @@
 //! The project's standing guidance for agents, read from the checkout when a run starts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use forge_core::text::decode;
+use forge_core::text::{decode, tokens_in};
 use forge_core::{Diagnostic, FrontMatter, PathPattern, Plan, markdown};
-use forge_telemetry::{Artefact, Id, Kind};
+use forge_telemetry::{Artefact, Kind};
 use walkdir::WalkDir;
 
+use crate::inventory::artefact;
 use crate::manifest::is_lockfile;
 
 const INSTRUCTIONS: &[&str] = &["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
@@ -15,24 +16,8 @@ const CONVENTIONS: &[&str] =
     &["CONVENTIONS.md", ".planning/CONVENTIONS.md", ".planning/codebase/CONVENTIONS.md"];
 const PERSONAS: &[&str] = &[".forge/personas", ".agents/personas", ".claude/agents"];
 const SKILLS: &[&str] = &[".forge/skills", ".agents/skills", ".claude/skills"];
-/// No prompt holds these, but an agent CLI may load them itself.
-const ELSEWHERE: [(Kind, &[&str]); 3] = [
-    (Kind::Rules, &[".forge/rules", ".agents/rules", ".claude/rules", ".cursor/rules"]),
-    (
-        Kind::Commands,
-        &[
-            ".forge/commands",
-            ".agents/commands",
-            ".claude/commands",
-            ".cursor/commands",
-            ".gemini/commands",
-        ],
-    ),
-    (Kind::Guidelines, &[".forge/guidelines", ".agents/guidelines"]),
-];
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
-const BYTES_PER_TOKEN: u64 = 4;
 
 pub(crate) struct Library {
     root: PathBuf,
@@ -115,29 +100,12 @@ impl Library {
         standing.chain(persona).chain(skills).collect()
     }
 
-    /// All that the project has, whether or not a prompt can hold it.
-    pub(crate) fn artefacts(&self) -> BTreeSet<Artefact> {
-        let mut all: BTreeSet<_> =
-            self.standing.iter().filter_map(|(.., artefact)| artefact.clone()).collect();
-        all.extend(self.personas.keys().filter_map(|name| artefact(Kind::Personas, name)));
-        all.extend(self.skills.keys().filter_map(|name| artefact(Kind::Skills, name)));
-        for (kind, folders) in ELSEWHERE {
-            for folder in folders.iter().map(|folder| self.root.join(folder)) {
-                for file in WalkDir::new(&folder).max_depth(4).into_iter().flatten() {
-                    let path = file.path().strip_prefix(&folder).unwrap_or(file.path());
-                    if path.extension().is_some_and(|it| it == "md" || it == "mdc" || it == "toml")
-                    {
-                        // Agent CLIs call the command in `git/commit.md` by the name `git:commit`.
-                        all.extend(artefact(
-                            kind,
-                            &path.with_extension("").to_string_lossy().replace('/', ":"),
-                        ));
-                    }
-                }
-            }
-        }
-        all.retain(|artefact| artefact.id.as_str() != "readme");
-        all
+    /// The name of all that a prompt can hold.
+    pub(crate) fn names(&self) -> impl Iterator<Item = (Kind, &str)> {
+        let standing = self.standing.iter().filter_map(|(.., artefact)| artefact.as_ref());
+        let personas = self.personas.keys().map(|name| (Kind::Personas, name.as_str()));
+        let skills = self.skills.keys().map(|name| (Kind::Skills, name.as_str()));
+        standing.map(|it| (it.kind, it.id.as_str())).chain(personas).chain(skills)
     }
 
     /// A warning for a persona that the project does not describe, though it describes others.
@@ -169,8 +137,7 @@ impl Library {
             context.filter_map(|reference| size(&reference.path, reference.section.as_deref()));
         let files = plan.files.iter().filter_map(|path| size(path, None));
         let guidance = self.guidance(plan).into_iter().map(|part| part.text.len());
-        (plan.text.len() + guidance.chain(context).chain(files).sum::<usize>()) as u64
-            / BYTES_PER_TOKEN
+        tokens_in(plan.text.len() + guidance.chain(context).chain(files).sum::<usize>())
     }
 
     /// A text file of the checkout. A link that leads out of it is not followed.
@@ -210,12 +177,8 @@ impl Library {
 
 impl Part<'_> {
     pub(crate) fn tokens(&self) -> u64 {
-        self.text.len() as u64 / BYTES_PER_TOKEN
+        tokens_in(self.text.len())
     }
-}
-
-fn artefact(kind: Kind, name: &str) -> Option<Artefact> {
-    Id::of_name(name).ok().map(|id| Artefact { kind, id })
 }
 
 /// A trigger is a glob over the plan's files, or whole words of its name, files or actions.

@@ -35,7 +35,7 @@ pub(super) struct Driver<'a> {
 
 /// What the loop keeps between its turns.
 #[derive(Default)]
-struct Memory {
+struct Standing {
     cancels: BTreeMap<Job, Cancel>,
     activity: Activity,
     stop: Option<Stop>,
@@ -54,18 +54,18 @@ impl Driver<'_> {
 
     fn turn<'s>(&mut self, scope: &'s Scope<'s, '_>, crew: &'s Crew) -> Result<()> {
         let (sender, inputs) = mpsc::channel();
-        let (mut memory, mut heard, mut beat) = (Memory::default(), Vec::new(), Instant::now());
+        let (mut standing, mut heard, mut beat) = (Standing::default(), Vec::new(), Instant::now());
         // The first push shows, before any agent is paid, that pushing works.
         if let Some(Setback::Passing(fault) | Setback::Overtaken(fault)) = self.push() {
             heard.push(Input::Stop(Stop::Error(fault)));
         }
         loop {
             let now = Timestamp::now();
-            let outside = self.outside_news(&mut memory);
+            let outside = self.outside_news(&mut standing);
             for input in outside.into_iter().chain(heard.drain(..)) {
                 if let Input::Answer(job, _) = &input {
-                    memory.cancels.remove(job);
-                    memory.activity.branch.take_if(|_| *job == Job::Branch);
+                    standing.cancels.remove(job);
+                    standing.activity.branch.take_if(|_| *job == Job::Branch);
                 }
                 self.coordinator.hear(input, now);
             }
@@ -75,7 +75,7 @@ impl Driver<'_> {
                     Output::Record(event) => events.push(event),
                     Output::Dispatch(order) => orders.push(order),
                     Output::Recall(id) => {
-                        memory.cancels.get(&Job::Agent(id)).into_iter().for_each(Cancel::cancel)
+                        standing.cancels.get(&Job::Agent(id)).into_iter().for_each(Cancel::cancel)
                     }
                 }
             }
@@ -90,28 +90,28 @@ impl Driver<'_> {
             }
             match must_push.then(|| self.push()).flatten() {
                 Some(Setback::Overtaken(fault)) => heard.push(Input::Stop(Stop::Error(fault))),
-                Some(Setback::Passing(fault)) => heard.extend(memory.notice(fault.message)),
+                Some(Setback::Passing(fault)) => heard.extend(standing.notice(fault.message)),
                 None => {}
             }
             for order in orders {
                 let cancel = self.site.work.child();
-                memory.cancels.insert(order.job(), cancel.clone());
-                memory.activity.branch = branch_work(&order).or(memory.activity.branch.take());
+                standing.cancels.insert(order.job(), cancel.clone());
+                standing.activity.branch = branch_work(&order).or(standing.activity.branch.take());
                 let sender = sender.clone();
                 scope.spawn(move || carry_out(crew, &order, &cancel, &sender));
             }
-            memory.activity.agents.clone_from(self.coordinator.live_usage());
-            self.show(&memory);
+            standing.activity.agents.clone_from(self.coordinator.live_usage());
+            self.show(&standing);
 
             let wake = self.coordinator.wakes_at();
-            while heard.is_empty() && self.stop() == memory.stop {
+            while heard.is_empty() && self.stop() == standing.stop {
                 let left = wake.map(|wake| wake.duration_since(Timestamp::now()));
                 let Ok(wait) = left.map_or(Ok(INTERVAL), Duration::try_from) else { break };
                 heard.extend(inputs.recv_timeout(wait.min(INTERVAL)));
                 heard.extend(inputs.try_iter());
                 if beat.elapsed() >= BEAT {
                     beat = Instant::now();
-                    if self.beat(&mut memory)? {
+                    if self.beat(&mut standing)? {
                         break;
                     }
                 }
@@ -120,13 +120,13 @@ impl Driver<'_> {
     }
 
     /// Signals, the deadline, a pause and mail. They are heard before the answers that they explain.
-    fn outside_news(&self, memory: &mut Memory) -> Vec<Input> {
+    fn outside_news(&self, standing: &mut Standing) -> Vec<Input> {
         let stop = self.stop();
-        let is_new = std::mem::replace(&mut memory.stop, stop.clone()) != stop;
+        let is_new = std::mem::replace(&mut standing.stop, stop.clone()) != stop;
         let (news, faults) = self.mail();
         let mut inputs = Vec::from_iter(stop.filter(|_| is_new).map(Input::Stop));
-        inputs.extend(faults.into_iter().filter_map(|fault| memory.notice(fault.message)));
-        inputs.extend(self.site.learner.notices().into_iter().filter_map(|it| memory.notice(it)));
+        inputs.extend(faults.into_iter().filter_map(|fault| standing.notice(fault.message)));
+        inputs.extend(self.site.notices.take().into_iter().filter_map(|it| standing.notice(it)));
         inputs.extend(news.into_iter().map(Input::News));
         inputs
     }
@@ -146,19 +146,20 @@ impl Driver<'_> {
     }
 
     /// Says whether there is mail to take in.
-    fn beat(&mut self, memory: &mut Memory) -> Result<bool> {
-        memory.beats += 1;
-        if memory.beats.is_multiple_of(BEATS_TO_REFRESH) {
+    fn beat(&mut self, standing: &mut Standing) -> Result<bool> {
+        standing.beats += 1;
+        if standing.beats.is_multiple_of(BEATS_TO_REFRESH) {
             self.recorder.show_state(&self.site.phase)?;
         }
-        self.show(memory);
+        self.show(standing);
         let (news, faults) = self.mail();
-        Ok(!news.is_empty() || faults.iter().any(|fault| !memory.noticed.contains(&fault.message)))
+        Ok(!news.is_empty()
+            || faults.iter().any(|fault| !standing.noticed.contains(&fault.message)))
     }
 
-    fn show(&mut self, memory: &Memory) {
+    fn show(&mut self, standing: &Standing) {
         if let Some(state) = self.recorder.state(&self.site.phase) {
-            (self.observe)(Update::Activity(&memory.activity), state);
+            (self.observe)(Update::Activity(&standing.activity), state);
         }
     }
 
@@ -170,7 +171,7 @@ impl Driver<'_> {
     }
 }
 
-impl Memory {
+impl Standing {
     fn notice(&mut self, message: String) -> Option<Input> {
         self.noticed
             .insert(message.clone())

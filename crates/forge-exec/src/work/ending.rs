@@ -121,7 +121,13 @@ pub(super) fn conclude(
             agent_failure(report, plan, is_empty).filter(|_| kept.is_none()).or(captured.failure);
         let account = Account::of(site, plan, &captured.changed, bench.path());
         owes_account = failure.is_none() && !account.unexplained().is_empty();
-        let takeaways = Takeaways::of(report);
+        let takeaways = Takeaways::of(report, &site.redactor);
+        if let Some(why) = &takeaways.fault {
+            site.notices.give(format!(
+                "the result file of {}, attempt {attempt}, is not JSON and was not read: {why}",
+                plan.id
+            ));
+        }
         site.meter.iter().for_each(|it| it.attempt_ended(plan, &site.library, &takeaways.applied));
         TaskEvent::AttemptFinished {
             attempt,

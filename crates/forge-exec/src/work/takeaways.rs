@@ -5,10 +5,15 @@ use std::ops::Range;
 use forge_agent::Report;
 use forge_core::text::headline;
 use forge_journal::Learning;
+use forge_redact::Redactor;
 use forge_telemetry::{Artefact, Id};
 use serde_json::Value;
 
+use crate::secrecy::mask_json;
+
+const KEYS: [&str; 2] = ["applied", "learnings"];
 const MOST_LEARNINGS: usize = 5;
+const MOST_FILES: usize = 5;
 const MOST_CHARACTERS: usize = 600;
 /// How many of a text's last opening braces are tried.
 const MOST_TRIES: usize = 64;
@@ -20,36 +25,55 @@ pub(super) struct Takeaways {
     pub learnings: Vec<Learning>,
     /// The agent's final words without them, so that a learning reaches prompts through memory alone.
     pub words: String,
+    /// Why its result file could not be read.
+    pub fault: Option<String>,
 }
 
 impl Takeaways {
-    pub(super) fn of(report: &Report) -> Self {
-        Self::read(report.result_file(), &report.text)
+    pub(super) fn of(report: &Report, redactor: &Redactor) -> Self {
+        Self::read(report.result_file(), &report.text, redactor)
     }
 
-    fn read(result_file: Option<&str>, words: &str) -> Self {
+    fn read(result_file: Option<&str>, words: &str, redactor: &Redactor) -> Self {
         let (said, words) = match last_block(words) {
             Some((value, place)) => (Some(value), without(words, place)),
             None => (None, words.to_owned()),
         };
-        let value =
-            result_file.and_then(last_block).map(|(value, _)| value).or(said).unwrap_or_default();
+        let written = result_file.map(|text| {
+            serde_json::from_str(text).or_else(|error| Ok(last_block(text).ok_or(error)?.0))
+        });
+        let fault =
+            written.as_ref().and_then(|it| it.as_ref().err()).map(serde_json::Error::to_string);
+        let mut value = written.and_then(Result::ok).filter(is_block).or(said).unwrap_or_default();
+        mask_json(redactor, &mut value);
         let learnings = items(&value["learnings"]).iter().filter_map(learning);
         Self {
             applied: applied(&value["applied"]),
             learnings: learnings.take(MOST_LEARNINGS).collect(),
             words,
+            fault,
         }
     }
 }
 
+/// Only one that starts a line, since prose may quote any JSON.
 fn last_block(text: &str) -> Option<(Value, Range<usize>)> {
-    text.rmatch_indices('{').take(MOST_TRIES).find_map(|(at, _)| {
+    let starts = text.rmatch_indices('{').map(|(at, _)| at);
+    let starts = starts.filter(|at| {
+        let before = text[..*at].trim_end_matches([' ', '\t']);
+        before.is_empty() || before.ends_with('\n')
+    });
+    starts.take(MOST_TRIES).find_map(|at| {
         let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<Value>();
-        let value =
-            values.next()?.ok().filter(|it| it.get("applied").or(it.get("learnings")).is_some())?;
+        let value = values.next()?.ok().filter(is_block)?;
         Some((value, at..at + values.byte_offset()))
     })
+}
+
+fn is_block(value: &Value) -> bool {
+    value["applied"].is_object()
+        || KEYS.iter().any(|key| value[key].is_array())
+        || value["learnings"].is_string()
 }
 
 /// The text without a block, or the fence around it.
@@ -87,8 +111,8 @@ fn learning(value: &Value) -> Option<Learning> {
         .or(value["text"].as_str())
         .filter(|it| it.contains(char::is_alphanumeric))?;
     let text = headline(&text.split_whitespace().collect::<Vec<_>>().join(" "), MOST_CHARACTERS);
-    let files = texts(&value["files"]).filter(|file| file.len() < 500).take(MOST_LEARNINGS);
-    Some(Learning { text, files: files.map(str::to_owned).collect() })
+    let files = texts(&value["files"]).filter(|file| file.len() < 500).take(MOST_FILES);
+    Some(Learning::new(text, files.map(str::to_owned).collect()))
 }
 
 #[cfg(test)]
@@ -98,24 +122,22 @@ mod tests {
     #[test]
     fn they_are_read_from_a_file_or_a_fence_and_taken_out_of_the_words() {
         let block = r#"{"applied": {"skills": ["SQL", 7], "hats": ["a"]}, "learnings": ["One", 2, {"text": "Two", "files": "a"}]}"#;
-        let learning = |text: &str, files: &[&str]| Learning {
-            text: text.into(),
-            files: files.iter().map(|it| it.to_string()).collect(),
-        };
+        let read = |file, words: &str| Takeaways::read(file, words, &Redactor::default());
         let expected = Takeaways {
             applied: vec!["skills:sql".parse().unwrap()],
-            learnings: vec![learning("One", &[]), learning("Two", &["a"])],
+            learnings: vec![
+                Learning::new("One".into(), vec![]),
+                Learning::new("Two".into(), vec!["a".into()]),
+            ],
             words: "Used {braces}.".into(),
+            fault: None,
         };
-        assert_eq!(Takeaways::read(Some(block), "Used {braces}."), expected);
-        assert_eq!(
-            Takeaways::read(None, &format!("Used {{braces}}.\n```json\n{block}\n```\n")),
-            expected
-        );
-        assert_eq!(
-            Takeaways::read(None, r#"{"applied": ["skills:sql"]}"#).applied,
-            expected.applied
-        );
-        assert_eq!(Takeaways::read(None, r#"Set {"a": 1}."#).words, r#"Set {"a": 1}."#);
+        assert_eq!(read(Some(block), "Used {braces}."), expected);
+        assert_eq!(read(None, &format!("Used {{braces}}.\n```json\n{block}\n```\n")), expected);
+        assert_eq!(read(None, r#"{"applied": ["skills:sql"]}"#).applied, expected.applied);
+
+        let prose = "It answers {\"applied\": [1]} or\n{\"applied\": true}.";
+        let found = read(None, &format!("{block}\n{prose}"));
+        assert_eq!((found.words.as_str(), found.learnings), (prose, expected.learnings));
     }
 }

@@ -49,12 +49,20 @@ impl Candidate {
 
 /// Something that an agent found out, and that memory keeps if its task lands.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Learning {
     /// In a sentence or two.
     pub text: String,
     /// The files that it is about.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
+}
+
+impl Learning {
+    /// A text about some files.
+    pub fn new(text: String, files: Vec<String>) -> Self {
+        Self { text, files }
+    }
 }
 
 /// A change that has passed its checks, and waits for a person.

@@ -27,7 +27,12 @@ pub(super) struct Holdings<'t> {
 
 impl<'t> Holdings<'t> {
     pub(super) fn of(memory: &'t Memory, log: Result<&'t String, &Error>) -> Self {
-        let (committed, mut faults) = committed::read(&memory.root);
+        let (mut committed, mut faults) = committed::read(&memory.root);
+        // Anyone may have named the files.
+        for entry in &mut committed {
+            entry.id = memory.slug(&entry.id).unwrap_or_else(|| entry.text_id.clone());
+        }
+        faults.iter_mut().for_each(|fault| fault.message = memory.clean(&fault.message));
         faults.extend(log.err().map(|error| Fault::new(Source::Operational, error.to_string())));
         let Contents { entries, outcomes, unread } =
             Contents::of(log.map_or("", String::as_str), committed);
@@ -57,6 +62,24 @@ impl<'t> Holdings<'t> {
         }
     }
 
+    pub(super) fn committed(&self) -> &[Stored<'t>] {
+        &self.entries[..self.entries.partition_point(|it| it.source == Source::Repo)]
+    }
+
+    pub(super) fn operational(&self, id: &Slug) -> Option<&Stored<'t>> {
+        self.entries[self.committed().len()..].iter().find(|it| it.id == *id)
+    }
+
+    /// Takes out of a backend's entries those that nearly repeat a dropped one.
+    pub(super) fn bar(&self, offered: &mut Vec<(Stored, f64)>) {
+        let dropped = || self.entries.iter().filter(|it| self.feedback(it).drops());
+        let rarity = Rarity::among(dropped().map(|it| &*it.body));
+        offered.retain(|(entry, _)| {
+            let gist = rarity.gist(&entry.body);
+            !dropped().any(|it| rarity.repeats(&it.body, &gist))
+        });
+    }
+
     pub(super) fn feedback(&self, entry: &Stored) -> Feedback {
         Feedback::of(self.outcomes_of(entry), self.now)
     }
@@ -68,8 +91,7 @@ impl<'t> Holdings<'t> {
 
     /// The repository entry with an operational one's id, or nearly its text.
     pub(super) fn shadow(&self, entry: &Stored) -> Option<&Stored<'t>> {
-        let committed =
-            &self.entries[..self.entries.partition_point(|it| it.source == Source::Repo)];
+        let committed = self.committed();
         if entry.source == Source::Repo || committed.is_empty() {
             return None;
         }
@@ -92,8 +114,9 @@ impl<'t> Holdings<'t> {
         let of_files = stored.anchors.iter().find_map(|anchor| anchor.staleness(checkout));
         let (stale, feedback) =
             (of_files.or(self.is_old(stored).then_some(Stale::Old)), self.feedback(stored));
+        let redactor = &self.memory.options.redactor;
         Entry {
-            id: self.memory.slug(&stored.id).unwrap_or_else(|| Slug::of_body(stored.id.as_str())),
+            id: self.memory.slug(&stored.id).unwrap_or_else(|| stored.text_id.clone()),
             kind: self.memory.slug(&stored.kind).unwrap_or(Slug::LEARNING),
             source: stored.source,
             confidence: feedback.confidence(stored.source, stored.origin, stale.is_some()),
@@ -103,14 +126,18 @@ impl<'t> Holdings<'t> {
             dropped: feedback.drops(),
             origin: stored.origin,
             created: stored.created,
-            task: stored.task.as_deref().map(str::to_owned),
-            files: stored.anchors.iter().map(|anchor| anchor.path.clone()).collect(),
+            task: stored.task.as_deref().map(|task| self.memory.clean(task)),
+            files: stored
+                .anchors
+                .iter()
+                .map(|anchor| redactor.redact(&anchor.path.to_string_lossy()).into_owned().into())
+                .collect(),
             feedback,
         }
     }
 
     fn outcomes_of(&self, entry: &Stored) -> &[(Timestamp, Outcome)] {
-        self.outcomes.get(&entry.id).map_or(&[], Vec::as_slice)
+        self.outcomes.get(&entry.text_id).map_or(&[], Vec::as_slice)
     }
 
     fn is_old(&self, entry: &Stored) -> bool {

@@ -1,6 +1,6 @@
 //! An external backend, as a shell script.
 
-use forge_memory::{Memory, Presence, Query, Source, Status};
+use forge_memory::{Memory, Outcome, Presence, Query, Source, Status};
 
 use crate::{Folder, bodies};
 
@@ -62,4 +62,15 @@ fn a_backend_that_fails_to_retrieve_makes_the_answer_partial() {
     let found = with_backend(&folder, HEALTHY, "exit 1").retrieve(&Query::new("broker"));
     assert_eq!((bodies(&found), found.status), (vec!["The broker is slow."], Status::Partial));
     assert_eq!(found.errors[0].message, "the memory backend exits 1 and prints no JSON");
+}
+
+#[test]
+fn a_backend_cannot_bring_back_what_was_corrected() {
+    let folder = Folder::new();
+    let answer = r#"echo '{"contract_version": 1, "status": "ok", "entries":
+        [{"id": "x1", "type": "tip", "confidence": 0.8, "body": "the broker is slow"}]}'"#;
+    let (memory, query) = (with_backend(&folder, HEALTHY, answer), Query::new("broker"));
+    let own = memory.search(&query).entries.remove(0).id;
+    memory.feedback(own.as_str(), Outcome::Corrected).unwrap();
+    assert_eq!(memory.retrieve(&query).entries, []);
 }

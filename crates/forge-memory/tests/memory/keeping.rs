@@ -112,8 +112,16 @@ fn a_secret_is_masked_on_its_way_in_and_out() {
     folder.memory().add(leaky).unwrap();
     assert!(!folder.read("log.jsonl").contains(&token));
     folder.write(".forge/memory/pull.md", format!("Pull with {token}"));
-    let found = folder.memory().search(&Query::new("push pull"));
-    assert_eq!(bodies(&found), ["Pull with [REDACTED]", "Push with [REDACTED]"]);
+    folder.write(
+        &format!(".forge/memory/{token}.md"),
+        format!("---\ncreated: 2030-01-31\nfiles: [{token}]\n---\nA"),
+    );
+    folder.write(&format!(".forge/memory/empty-{token}.md"), "");
+    folder.add(&format!("The key is sk-{}", &token[4..]));
+    let (all, timeline) =
+        (folder.memory().search(&Query::new("")), folder.memory().timeline(None, 9));
+    assert!(!format!("{all:?} {timeline:?}").contains(&token[4..]));
+    assert_eq!(bodies(&folder.memory().search(&Query::new("pull"))), ["Pull with [REDACTED]"]);
 }
 
 #[test]
@@ -168,4 +176,54 @@ fn writers_at_once_lose_nothing_and_repeat_nothing() {
         }
     });
     assert_eq!(folder.read("log.jsonl").lines().count(), 9);
+}
+
+#[test]
+fn opposites_in_the_same_words_are_no_repeats() {
+    let long = "run the linter on the generated protobuf files in the vendor folder from the hook";
+    for (old, new, is_repeat) in [
+        (&*format!("Cannot {long}"), &*format!("Can {long}"), false),
+        (&format!("Can't {long}"), &format!("Cannot {long}"), true),
+        (&format!("{long} with -v"), &format!("{long} with -V"), false),
+        ("Do not use npm, use pnpm.", "Do not use pnpm, use npm.", false),
+        ("Use pnpm instead of npm.", "Use npm instead of pnpm.", false),
+        ("Set offset to -1.", "Set offset to 1.", false),
+        ("Needs node >= 18", "Needs node < 18", false),
+        ("It is C++.", "It is C#.", false),
+        ("Run migrations before seeding.", "Run seeding before migrations.", false),
+        ("Run migrations before seeding.", "Before seeding, run migrations", true),
+    ] {
+        let folder = Folder::new();
+        folder.add(old);
+        assert_eq!(folder.memory().add(draft(new)).unwrap().added, !is_repeat, "{new}");
+    }
+}
+
+#[test]
+fn a_correction_covers_a_text_wherever_it_is_until_that_is_rewritten() {
+    let folder = Folder::new();
+    let (memory, query) = (folder.memory(), Query::new("broker"));
+    folder.add(&LONG.replace("local ", ""));
+    let own = folder.add("The broker is loud.");
+    folder.write(".forge/memory/hangs.md", LONG);
+    folder.write(".forge/memory/loud.md", "The broker is loud.");
+    for id in ["hangs", own.as_str()] {
+        memory.feedback(id, Corrected).unwrap();
+    }
+    memory.forget(own.as_str()).unwrap();
+    assert_eq!(memory.notes(&query, 500).text, "");
+    folder.write(".forge/memory/loud.md", "The broker is quiet.");
+    assert_eq!(bodies(&memory.retrieve(&query)), ["The broker is quiet."]);
+}
+
+#[test]
+fn a_forced_entry_renews_the_one_with_its_text() {
+    let folder = Folder::new();
+    let id = folder.add("The broker is slow.");
+    folder.memory().feedback(id.as_str(), DeadEnd).unwrap();
+    let mut again = draft("The broker is slow.");
+    (again.created, again.force) = (crate::day(100), true);
+    assert!(folder.memory().add(again).unwrap().added);
+    let found = folder.on(100).search(&Query::new("")).entries;
+    assert_eq!((found.len(), found[0].stale, found[0].feedback.dead_end), (1, None, 1));
 }

@@ -82,10 +82,15 @@ impl Report {
             text += &format!("\n## {title}\n\n");
             text +=
                 "| Artefact | Consulted | Applied | Ratio | Last seen |\n|---|--:|--:|--:|---|\n";
-            for Row { artefact, consulted, applied, ratio, last_seen, .. } in rows {
+            for Row { artefact, consulted, applied, ratio, last_seen, tied, .. } in rows {
                 let (name, seen) = (name(artefact).replace('|', "\\|"), day(*last_seen));
-                text += &format!("| {name} | {consulted} | {applied} | {ratio:.2} | {seen} |\n");
+                let mark = if *tied { " (tied)" } else { "" };
+                text +=
+                    &format!("| {name}{mark} | {consulted} | {applied} | {ratio:.2} | {seen} |\n");
             }
+        }
+        if self.ranked.iter().any(|row| row.tied) {
+            text += "\nA tied row has the same figures as one in another bucket: only its name placed it.\n";
         }
         let idle = |it: &Idle| format!("{}, last seen {}", name(&it.artefact), day(it.last_seen));
         text += &list("Not consulted in this period", self.idle.iter().map(idle));
