@@ -9,7 +9,7 @@ use std::process::{Child, Command, Output, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// Runs `$SCRATCH/scripts/<task>` (or `<task>.split`), and notes each call.
+/// Runs `$SCRATCH/scripts/<task>` (or `<task>.<role>`), and notes each call.
 ///
 /// A script can wait for the journal with `await EVENT TASK`, and for another script with
 /// `announce NAME` and `await_news NAME`.
@@ -93,6 +93,30 @@ impl Scratch {
 
     pub(crate) fn script(&self, name: &str, script: &str) -> &Self {
         self.write(&format!("../scripts/{name}"), script)
+    }
+
+    /// Has the script `name` give these answers in turn, and the last from then on. A string is
+    /// given as it is. Each prompt is kept as `../<name>.<n>`.
+    pub(crate) fn answers(&self, name: &str, answers: &[Value]) -> &Self {
+        for (number, answer) in (1..).zip(answers) {
+            let text = answer.as_str().map_or_else(|| answer.to_string(), str::to_owned);
+            self.write(&format!("../scripts/{name}.{number}"), &text);
+        }
+        let script = format!(
+            r#"n=$(grep -c "^$FORGE_TASK $FORGE_ROLE " "$SCRATCH/calls"); cat > "$SCRATCH/{name}.$n"
+            cat "$script.$((n < {0} ? n : {0}))""#,
+            answers.len()
+        );
+        self.script(name, &script)
+    }
+
+    /// The roles that were asked, in order.
+    pub(crate) fn roles(&self) -> String {
+        self.calls()
+            .iter()
+            .map(|call| call.split(' ').nth(1).unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     pub(crate) fn write(&self, path: &str, text: &str) -> &Self {

@@ -59,9 +59,10 @@ fn a_run_records_each_task_outside_git_and_the_report_names_what_was_never_used(
     );
     assert!(!s.sh("git status --porcelain").contains(LOG));
     assert!(!s.read(".git/forge/journal.jsonl").contains("git:sync"));
-    s.forge("telemetry report")
-        .exits(0)
-        .says(&["| `skills:sql` (tied) | 1 | 1 | 1.00 |", "## Never consulted\n\n- `skills:next-js`"]);
+    s.forge("telemetry report").exits(0).says(&[
+        "| `skills:sql` (tied) | 1 | 1 | 1.00 |",
+        "## Never consulted\n\n- `skills:next-js`",
+    ]);
     assert_eq!(
         s.forge("telemetry report --json --top 1").exits(0).json()["ranked"]
             .as_array()

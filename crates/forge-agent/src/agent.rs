@@ -68,14 +68,30 @@ pub enum Role {
     Split,
     /// Give the reasons for the files that an attempt changed.
     Scope,
+    /// Put right what a review found.
+    Rework,
+    /// Write the plans for a goal.
+    Plan,
+    /// Object to plans.
+    Critique,
+    /// Suggest commands for verifies in prose.
+    Checks,
+    /// Judge a change.
+    Review,
+    /// Sort a review's findings.
+    Triage,
+    /// Write failing tests for findings.
+    Reproduce,
+    /// Park or escalate the findings that outlast rework.
+    Ruling,
 }
 
 /// One run of an agent.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Request<'a> {
-    /// The task that it is for.
-    pub task: &'a TaskId,
+    /// The task that it is for, if it is for one.
+    pub task: Option<&'a TaskId>,
     /// The attempt's number, from 1.
     pub attempt: u32,
     /// What is asked.
@@ -95,11 +111,11 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// A first attempt at carrying out a task, with no limit on silence or cost.
-    pub fn new(task: &'a TaskId, prompt: &'a str, worktree: &'a Path, logs: &'a Path) -> Self {
+    /// A first attempt at carrying out a prompt, with no limit on silence or cost.
+    pub fn new(prompt: &'a str, worktree: &'a Path, logs: &'a Path) -> Self {
         let (role, silence) = (Role::Implement, Duration::MAX);
         Self {
-            task,
+            task: None,
             attempt: 1,
             role,
             prompt,
@@ -190,7 +206,8 @@ impl Agent {
             command.arg(request.logs.join(files::SUCCEEDED)).arg(self.program());
         }
         command.args(self.command.iter().skip(1));
-        let title = format!("forge {}", request.task);
+        let task = request.task.map(TaskId::to_string).unwrap_or_default();
+        let title = format!("forge {}", if task.is_empty() { request.role.name() } else { &task });
         command.args(match self.kind {
             // The repository's own hooks and MCP servers are code that an earlier task could edit.
             Kind::Claude => vec![
@@ -228,10 +245,11 @@ impl Agent {
         command
             .current_dir(request.worktree)
             .env("PWD", request.worktree)
-            .env("FORGE_TASK", request.task.to_string())
+            .env("FORGE_TASK", task)
             .env("FORGE_ATTEMPT", request.attempt.to_string())
             .env("FORGE_ROLE", request.role.name())
             .env("FORGE_PROMPT_FILE", request.logs.join(files::PROMPT))
+            .env("FORGE_DECISIONS_FILE", request.logs.join(files::DECISIONS))
             .env("FORGE_RESULT_FILE", request.logs.join(files::RESULT));
         command
     }
@@ -260,11 +278,20 @@ impl fmt::Display for Kind {
 }
 
 impl Role {
-    fn name(self) -> &'static str {
+    /// Its name in `FORGE_ROLE`.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Implement => "implement",
             Self::Split => "split",
             Self::Scope => "scope",
+            Self::Rework => "rework",
+            Self::Plan => "plan",
+            Self::Critique => "critique",
+            Self::Checks => "checks",
+            Self::Review => "review",
+            Self::Triage => "triage",
+            Self::Reproduce => "reproduce",
+            Self::Ruling => "ruling",
         }
     }
 }

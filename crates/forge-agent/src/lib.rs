@@ -12,7 +12,7 @@
 //! let folder = tempfile::tempdir()?;
 //! let agent = Agent::new(Kind::Command, vec!["tr".into(), "a-z".into(), "A-Z".into()]);
 //! let (task, owner, cancel) = ("1-01".parse()?, Owner::new("example"), Cancel::default());
-//! let request = Request::new(&task, "say hello", folder.path(), folder.path());
+//! let request = Request::new("say hello", folder.path(), folder.path());
 //! let supervision = Supervision::new(Duration::from_secs(60), &owner, &cancel);
 //! assert_eq!(agent.run(&request, &supervision, |_usage| ())?.text, "SAY HELLO");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -51,6 +51,8 @@ pub mod files {
     pub const ERRORS: &str = "agent.err";
     /// The JSON result that the agent may write.
     pub const RESULT: &str = "outbox/result.json";
+    /// The decisions that it records as it works, one JSON object on each line.
+    pub const DECISIONS: &str = "outbox/decisions.jsonl";
     /// The only folder of the logs that a sandboxed agent can write to.
     pub(crate) const OUTBOX: &str = "outbox";
     pub(crate) const SUCCEEDED: &str = "outbox/succeeded";

@@ -23,7 +23,8 @@ const LINGER: Duration = Duration::from_secs(10);
 /// How much of each stream is logged.
 const HEAD_LIMIT: usize = 32 << 20;
 const TAIL_LIMIT: usize = 1 << 20;
-const TEXT_LIMIT: u64 = 16 << 10;
+const TEXT_LIMIT: u64 = 256 << 10;
+const ERRORS_LIMIT: u64 = 16 << 10;
 const RESULT_LIMIT: u64 = 1 << 20;
 const VERSION: u32 = 1;
 
@@ -186,7 +187,7 @@ fn report(agent: &Agent, logs: &Path, transcript: Transcript, exit: Exit) -> io:
             exit = if matches!(exit, Exit::Silent(_)) { Exit::Lingered } else { exit };
         }
     }
-    let message = format!("the agent {exit}\n{}", read(files::ERRORS, TEXT_LIMIT)?);
+    let message = format!("the agent {exit}\n{}", read(files::ERRORS, ERRORS_LIMIT)?);
     let message = message.trim_end();
     let trouble = match exit {
         Exit::Cancelled => None,

@@ -1,7 +1,6 @@
 //! What an agent says of its own run.
 
 use forge_core::Usage;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::{Exit, Trouble};
@@ -26,20 +25,5 @@ impl Report {
     /// The text of its result file, if it wrote one.
     pub fn result_file(&self) -> Option<&str> {
         self.result.as_deref()
-    }
-
-    /// The JSON that the agent was asked for, from its result file or from its final words.
-    pub fn answer<T: DeserializeOwned>(&self) -> Result<T, serde_json::Error> {
-        let text = self.result.as_deref().unwrap_or(&self.text);
-        // Models wrap JSON in a fence or a sentence, and may use braces in that sentence too.
-        let mut candidates = text
-            .match_indices('{')
-            .take(32)
-            .map(|(at, _)| T::deserialize(&mut serde_json::Deserializer::from_str(&text[at..])));
-        match candidates.next() {
-            Some(Err(first)) => candidates.find_map(Result::ok).ok_or(first),
-            Some(Ok(answer)) => Ok(answer),
-            None => Err(serde::de::Error::custom("the answer holds no JSON object")),
-        }
     }
 }

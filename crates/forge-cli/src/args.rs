@@ -1,8 +1,10 @@
 //! The command line.
 
+pub(crate) mod decide;
 pub(crate) mod gate;
 pub(crate) mod graph;
 pub(crate) mod memory;
+pub(crate) mod plan;
 pub(crate) mod telemetry;
 
 use std::io::IsTerminal;
@@ -10,8 +12,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use forge_agent::Role;
 use forge_core::PhaseId;
+use forge_exec::ANSWERING_ROLES;
 use jiff::Timestamp;
 
 use crate::units::{self, Dollars, Length, Since, Tokens};
@@ -44,6 +49,8 @@ pub(crate) enum Command {
         /// The phase [default: the one last run]
         phase: Option<PhaseId>,
     },
+    /// Say the one thing to do now
+    Next,
     /// Give guidance to the agents that start from now on, or list or cancel it
     Steer(SteerArgs),
     /// Stop the active run cleanly; `forge run` carries on
@@ -54,9 +61,42 @@ pub(crate) enum Command {
     },
     /// Show an attempt's prompt, output, diff and verify result
     Log(LogArgs),
-    /// Show or check the plans
+    /// Write, import, show, check or critique plans
     #[command(subcommand)]
-    Plan(PlanCommand),
+    Plan(plan::PlanCommand),
+    /// Answer a question that a task or the planner waits on, or list those that are open
+    Answer {
+        /// The question, as in D-3f9a1c, or its task
+        id: Option<String>,
+        /// The answer [default: show the question]
+        #[arg(allow_hyphen_values = true)]
+        text: Option<String>,
+        /// Push the answer, for a run that goes on elsewhere [env: AUTO_PUSH_ON_WAVE_COMPLETE]
+        #[arg(long)]
+        push: bool,
+    },
+    /// Say whether a doubt blocks work; from inside a task, record it too
+    Decide(decide::DecideArgs),
+    /// Have a range of commits reviewed, and the findings sorted
+    #[command(
+        after_help = "Exits 1 if a blocking or important finding is accepted, and 2 if there is no review."
+    )]
+    Review(ReviewArgs),
+    /// Check that a phase is complete, from the journal and git
+    #[command(after_help = "Exits 0 on VALID and 1 on REJECTED.")]
+    Complete {
+        /// The phase [default: the one last run]
+        phase: Option<PhaseId>,
+        /// Reject any criterion that is neither observed nor inferred
+        #[arg(long)]
+        strict: bool,
+    },
+    /// Print the JSON Schema that an agent in a role answers in
+    Schema {
+        /// The role
+        #[arg(value_parser = PossibleValuesParser::new(ANSWERING_ROLES.map(Role::name)))]
+        role: String,
+    },
     /// Show the diff of a task that waits for a person, and approve just that diff
     Approve {
         /// The task, as in 3-05
@@ -169,6 +209,9 @@ pub(crate) struct RunArgs {
     /// The phase, as an option
     #[arg(long, conflicts_with = "positional_phase")]
     pub phase: Option<PhaseId>,
+    /// Plan a new phase for this goal and run it, or carry on with the phase that has it
+    #[arg(long, value_name = "TEXT", conflicts_with_all = ["dry_run", "redo", "from_bundle", "from_remote"])]
+    pub goal: Option<String>,
     /// Show what would run, and change nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -215,6 +258,9 @@ pub(crate) struct Limits {
     /// After an escalation, carry on with the tasks that it does not block
     #[arg(long)]
     pub keep_going: bool,
+    /// Let a task wait for an approval that only another workflow wants
+    #[arg(long)]
+    pub interactive: bool,
     /// Land tasks that have neither a verify command nor a project check
     #[arg(long)]
     pub allow_unverified: bool,
@@ -233,6 +279,19 @@ pub(crate) struct Limits {
     /// Push the run branch and the journal as tasks land [env: AUTO_PUSH_ON_WAVE_COMPLETE]
     #[arg(long)]
     pub push: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct ReviewArgs {
+    /// Review what B has done since it parted from A
+    #[arg(long, value_name = "A...B")]
+    pub range: String,
+    /// Hold the change against this task's plan
+    #[arg(long, value_name = "ID")]
+    pub plan: Option<String>,
+    /// The JSON of the round before, so that `forge gate delta` knows a finding that is worded anew
+    #[arg(long, value_name = "FILE")]
+    pub previous: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -284,33 +343,6 @@ pub(crate) enum LogPart {
     Output,
     Diff,
     Verify,
-}
-
-#[derive(Subcommand)]
-pub(crate) enum PlanCommand {
-    /// Print a phase's waves
-    Show(ShowArgs),
-    /// Report every fault in the plans, with file and line
-    Check {
-        /// The phase [default: all]
-        phase: Option<PhaseId>,
-    },
-}
-
-#[derive(Args)]
-pub(crate) struct ShowArgs {
-    /// The phase [default: the first unfinished one]
-    pub phase: Option<PhaseId>,
-    /// How to print it
-    #[arg(long, default_value = "text", conflicts_with = "json")]
-    pub format: PlanFormat,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum PlanFormat {
-    Text,
-    Mermaid,
-    Json,
 }
 
 #[derive(Subcommand)]

@@ -1,22 +1,30 @@
 //! One module for each command.
 
+pub(crate) mod answer;
 pub(crate) mod approve;
 pub(crate) mod audit;
 pub(crate) mod bundle;
 mod change;
+pub(crate) mod checks;
 pub(crate) mod clean;
+pub(crate) mod complete;
+pub(crate) mod decide;
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod gate;
 pub(crate) mod graph;
 pub(crate) mod init;
+mod input;
 pub(crate) mod intervene;
 pub(crate) mod log;
 pub(crate) mod memory;
+pub(crate) mod next;
 pub(crate) mod pause;
 pub(crate) mod plan;
+pub(crate) mod planning;
 pub(crate) mod push;
 pub(crate) mod repair;
+pub(crate) mod review;
 pub(crate) mod run;
 pub(crate) mod stats;
 pub(crate) mod status;
@@ -26,10 +34,10 @@ pub(crate) mod telemetry;
 use std::path::PathBuf;
 
 use forge_core::{Diagnostic, PhaseId};
-use forge_exec::{Project, Remote};
+use forge_exec::{Options, Project, Remote, Sitting};
 
 use crate::args::Limits;
-use crate::console::Console;
+use crate::console::{Console, plain};
 use crate::exit::Result;
 use crate::interrupt::Interrupt;
 use crate::settings;
@@ -69,6 +77,14 @@ impl Context {
         let options = settings::options(project.root(), limits);
         let remote = options.map(|options| options.remote).unwrap_or_default();
         self.consult(&mut project, &remote, false, &Interrupt::watch()?).map(|()| project)
+    }
+
+    /// For an agent outside a run.
+    fn sitting(&self, options: Options, interrupt: &Interrupt) -> Sitting<'static> {
+        let (mut sitting, console) = (Sitting::new(options), self.console);
+        sitting.cancel = interrupt.cancel.clone();
+        sitting.tell = Box::new(move |text| console.note(plain(text)));
+        sitting
     }
 
     /// Warns that a change to a phase does not reach the clones that share its run.

@@ -1,7 +1,7 @@
 //! Results on standard output, and everything else on standard error.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use forge_core::text::printable;
@@ -92,6 +92,16 @@ impl Console {
         let _ = writeln!(anstream::stderr(), "{text}");
     }
 
+    /// Asks at the terminal. Anything but a plain yes is a no, and `None` is for no terminal.
+    pub(crate) fn confirms(self, question: &str) -> Option<bool> {
+        io::stdin().is_terminal().then(|| {
+            let _ = write!(io::stderr(), "{question} [y/N] ");
+            let mut answer = String::new();
+            io::stdin().read_line(&mut answer).is_ok()
+                && matches!(&*answer.trim().to_lowercase(), "y" | "yes")
+        })
+    }
+
     /// Reports why a command has no result. With `--json`, that is its result.
     pub(crate) fn refusal(self, errors: &[Diagnostic]) {
         #[derive(Serialize)]
@@ -131,4 +141,16 @@ pub(crate) fn written(result: io::Result<()>) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Spells out the characters by which a line could look other than it is.
+pub(crate) fn visible(line: &str) -> String {
+    let is_hidden = |c: char| {
+        c.is_control() && c != '\t'
+            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let line = line.strip_suffix('\r').unwrap_or(line);
+    line.chars()
+        .map(|c| if is_hidden(c) { c.escape_unicode().to_string() } else { c.to_string() })
+        .collect()
 }

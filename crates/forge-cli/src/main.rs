@@ -14,10 +14,12 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use forge_core::Diagnostic;
+use forge_exec::{ANSWERING_ROLES, answer_schema};
 use forge_redact::Redactor;
 
 use crate::args::gate::GateFormat;
-use crate::args::{AuditCommand, Cli, Command, PlanCommand, RepairCommand};
+use crate::args::plan::PlanCommand;
+use crate::args::{AuditCommand, Cli, Command, RepairCommand};
 use crate::commands::Context;
 use crate::console::{Console, Format};
 use crate::exit::{Exit, Failed, Result};
@@ -88,6 +90,32 @@ fn dispatch(context: &Context, command: Command) -> Result<Exit> {
         Command::Plan(PlanCommand::Show(args)) => commands::plan::show(context, &args),
         Command::Plan(PlanCommand::Check { phase }) => {
             commands::plan::check(context, phase.as_ref())
+        }
+        Command::Plan(PlanCommand::New(args)) => commands::planning::new(context, &args),
+        Command::Plan(PlanCommand::Critique { phase }) => {
+            commands::planning::critique(context, phase)
+        }
+        Command::Plan(PlanCommand::Import { file, phase, tag }) => {
+            commands::planning::import(context, &file, phase, tag.as_deref())
+        }
+        Command::Plan(PlanCommand::SuggestChecks { phase }) => {
+            commands::checks::suggest(context, phase)
+        }
+        Command::Plan(PlanCommand::ConfirmChecks { phase, yes }) => {
+            commands::checks::confirm(context, phase, yes)
+        }
+        Command::Answer { id, text, push } => {
+            commands::answer::answer(context, id.as_deref(), text.as_deref(), push)
+        }
+        Command::Decide(args) => commands::decide::decide(context, args),
+        Command::Review(args) => commands::review::review(context, &args),
+        Command::Complete { phase, strict } => {
+            commands::complete::complete(context, phase.as_ref(), strict)
+        }
+        Command::Next => commands::next::next(context),
+        Command::Schema { role } => {
+            let role = ANSWERING_ROLES.into_iter().find(|it| it.name() == role);
+            context.console.print_json(&role.and_then(answer_schema)).map(|()| Exit::Success)
         }
         Command::Approve { id, yes, push } => commands::approve::approve(context, &id, yes, push),
         Command::Reject { id, why, push } => commands::approve::reject(context, &id, &why, push),

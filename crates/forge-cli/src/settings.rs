@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use forge_agent::{Agent, Kind, Prices};
+use forge_core::doubt::Mode;
 use forge_core::{Budget, Diagnostic, Script};
 use forge_exec::{Deadline, Options, Scanner, Schedule};
 
@@ -37,6 +38,7 @@ pub(crate) fn options(root: &Path, limits: &Limits) -> Result<Options, Diagnosti
     options.run_budget.tokens = flags.tokens.or(options.run_budget.tokens);
     options.run_budget.usd = flags.usd.or(options.run_budget.usd);
     options.remote.push = limits.push || push_from_environment()?.unwrap_or(options.remote.push);
+    options.mode = if limits.interactive { Mode::Interactive } else { options.mode };
     options.keep_going |= limits.keep_going;
     options.allow_unverified |= limits.allow_unverified;
     Ok(options)
@@ -46,6 +48,9 @@ pub(crate) fn options(root: &Path, limits: &Limits) -> Result<Options, Diagnosti
 pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
     let Settings {
         agent,
+        tiers,
+        roles,
+        review,
         verify,
         worktree,
         run,
@@ -62,7 +67,16 @@ pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
     );
     let is_given = |script: &Script| !script.as_str().trim().is_empty();
     let or = |given: Option<Length>, default| given.map_or(default, |length| length.0);
-    options.agent = configured_agent(agent);
+    options.agent = configured_agent(agent, None);
+    for (tier, section) in tiers {
+        let agent = configured_agent(section, options.agent.as_ref()).ok_or_else(|| {
+            let fault = Diagnostic::error(format!("[tiers.{tier}] in {FILE} names no agent"));
+            fault.hint("set `kind` there, or under [agent]")
+        })?;
+        options.cast.tiers.insert(tier, agent);
+    }
+    (options.cast.roles, options.review) = (roles, review);
+    options.mode = if run.interactive { Mode::Interactive } else { Mode::Autonomous };
     options.check = verify.command.filter(is_given);
     options.junit = verify.junit;
     options.verify_timeout = or(verify.timeout, options.verify_timeout);
@@ -117,15 +131,25 @@ pub(crate) fn may_enable_telemetry(root: &Path) -> bool {
     })
 }
 
-fn configured_agent(section: AgentSection) -> Option<Agent> {
-    let kind = section.kind.or((!section.command.is_empty()).then_some(Kind::Command))?;
-    let mut agent = Agent::new(kind, section.command);
-    (agent.model, agent.args) = (section.model, section.args);
-    agent.prices = section.prices.map(|given| {
-        let mut prices = Prices::new(given.input.0, given.output.0);
-        prices.cached = given.cached.map_or(prices.cached, |price| price.0);
-        prices
-    });
+/// What a tier leaves out is as under [agent], unless it is another kind of agent.
+fn configured_agent(section: AgentSection, usual: Option<&Agent>) -> Option<Agent> {
+    let has_command = !section.command.is_empty();
+    let kind = section.kind.or(has_command.then_some(Kind::Command)).or(usual.map(|it| it.kind))?;
+    let mut agent =
+        usual.filter(|it| it.kind == kind).cloned().unwrap_or_else(|| Agent::new(kind, Vec::new()));
+    agent.command = if has_command { section.command } else { agent.command };
+    agent.args = if section.args.is_empty() { agent.args } else { section.args };
+    // Another model has other prices.
+    let usual_prices = agent.prices.filter(|_| section.model.is_none());
+    agent.model = section.model.or(agent.model);
+    agent.prices = section
+        .prices
+        .map(|given| {
+            let mut prices = Prices::new(given.input.0, given.output.0);
+            prices.cached = given.cached.map_or(prices.cached, |price| price.0);
+            prices
+        })
+        .or(usual_prices);
     Some(agent)
 }
 

@@ -8,13 +8,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{Dag, DagError, Dependency, Diagnostic, Node, PhaseId, Plan, TaskId};
+use crate::{
+    Dag, DagError, Dependency, Diagnostic, Node, PhaseId, Plan, Suggestion, Suggestions, TaskId,
+};
 
 /// The folder that holds plans and everything written about them.
 pub const PLANNING_DIR: &str = ".planning";
 
 /// The folder that holds one folder for each phase.
 pub const PHASES_DIR: &str = ".planning/phases";
+
+/// The file that is in a phase's folder while its plans are being written, and lists them.
+pub const UNFINISHED_MARKER: &str = "UNFINISHED.txt";
 
 /// The plans of a repository.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +37,9 @@ pub struct Phase {
     plans: BTreeMap<TaskId, Arc<Plan>>,
     /// The halves of each task that was split.
     halves: BTreeMap<TaskId, BTreeSet<TaskId>>,
+    suggestions: Suggestions,
+    /// Without plans, the file that says what it is for.
+    description: Option<PathBuf>,
     faults: Vec<Diagnostic>,
 }
 
@@ -77,6 +85,9 @@ impl Catalog {
         self.phase(id).filter(has_content).ok_or_else(|| {
             let known = crate::text::list(self.phases().filter(has_content).map(Phase::id));
             let hint = match known.as_str() {
+                _ if self.phase(id).is_some_and(|phase| phase.description().is_some()) => {
+                    format!("`forge plan new --phase {id}` plans it from its description")
+                }
                 "" => format!("write one as {PHASES_DIR}/{id}/PLAN-{id}-01.md"),
                 _ => format!("the phases with plans are {known}"),
             };
@@ -87,7 +98,7 @@ impl Catalog {
     /// The error for a command that needs plans and finds none.
     pub fn no_plans() -> Diagnostic {
         Diagnostic::error(format!("there are no plans in {PHASES_DIR}/")).hint(format!(
-            "write one as {PHASES_DIR}/1/PLAN-1-01.md: <task><action>what to do</action></task>"
+            "run `forge plan new \"GOAL\"`, or write one as {PHASES_DIR}/1/PLAN-1-01.md: <task><action>what to do</action></task>"
         ))
     }
 
@@ -150,6 +161,8 @@ impl Phase {
             folder: folder.to_owned(),
             plans: BTreeMap::new(),
             halves: BTreeMap::new(),
+            suggestions: Suggestions::default(),
+            description: None,
             faults: vec![],
         }
     }
@@ -179,7 +192,19 @@ impl Phase {
         self.halves.get(id).into_iter().flatten()
     }
 
-    fn insert(&mut self, plan: Plan) {
+    /// The file that says what the phase is for, if it has yet to be planned.
+    pub fn description(&self) -> Option<&Path> {
+        self.description.as_deref().filter(|_| self.plans.is_empty())
+    }
+
+    /// The suggested commands that fit its plans, and that nobody has confirmed.
+    pub fn unconfirmed(&self) -> impl Iterator<Item = &Suggestion> {
+        let fits = |it: &Suggestion| self.plans.get(&it.plan).is_some_and(|plan| it.fits(plan));
+        self.suggestions.checks.iter().filter(move |it| !it.confirmed && fits(it))
+    }
+
+    fn insert(&mut self, mut plan: Plan) {
+        self.suggestions.lend(&mut plan);
         if let Some(first) = self.plans.get(&plan.id) {
             let fault = Diagnostic::error(format!(
                 "duplicate id: {} is also the id of {}",

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{GateReport, TaskId};
+use crate::{GateReport, Receipt, TaskId};
 
 /// The checks that ran on a task's tree, and what was left unchecked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +21,9 @@ pub struct Evidence {
     /// What depends on the change, if it touches code that the graph reads. It is no check.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reach: Option<Reach>,
+    /// What shows each of the plan's criteria.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<Box<Receipt>>,
 }
 
 /// What the code graph says of a change.

@@ -67,6 +67,8 @@ pub enum FailureKind {
     Unstable,
     /// A person sent it back.
     Rejected,
+    /// Rework did not meet a review's findings.
+    Review,
 }
 
 impl FailureKind {
@@ -124,6 +126,7 @@ impl fmt::Display for FailureKind {
             Self::Scope => "out of scope",
             Self::Unstable => "unstable tests",
             Self::Rejected => "rejected",
+            Self::Review => "stopped in review",
         })
     }
 }

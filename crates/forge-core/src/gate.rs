@@ -49,6 +49,10 @@ pub enum Gate {
     Retention,
     /// Changed dependencies pass their audit.
     Audit,
+    /// Rework leaves alone what triage rejected.
+    Rework,
+    /// A reviewer has nothing against it.
+    Review,
 }
 
 /// How a gate that did not fail ended.
@@ -102,6 +106,8 @@ impl fmt::Display for Gate {
             Self::Checks => "checks",
             Self::Retention => "retention",
             Self::Audit => "audit",
+            Self::Rework => "rework",
+            Self::Review => "review",
         })
     }
 }

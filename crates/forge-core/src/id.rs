@@ -66,6 +66,23 @@ impl TaskId {
     }
 }
 
+impl PhaseId {
+    /// The whole number after this one, or 1 after none.
+    pub fn after(last: Option<&Self>) -> Self {
+        let value =
+            last.and_then(|last| last.parts.first()).map_or(1, |it| it.value.saturating_add(1));
+        let parts = [Number { value, suffix: String::new() }].into();
+        Self { parts, spelling: Spelling(value.to_string().into()) }
+    }
+
+    /// The id of its task with this number: `3-05`.
+    pub fn task(&self, number: u32) -> TaskId {
+        let plan = Number { value: number, suffix: String::new() };
+        let spelling = Spelling(format!("{self}-{number:02}").into());
+        TaskId(Arc::new(TaskParts { phase: self.clone(), plan, spelling }))
+    }
+}
+
 impl ObjectId {
     /// The whole name.
     pub fn as_str(&self) -> &str {

@@ -20,7 +20,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Only [`Catalog::load`] touches the file system.
+//! [`doubt`] says when an unsure agent may stop a run, [`review`] holds what a reviewer finds, and
+//! [`import`] reads other tools' task lists. Only [`Catalog::load`] and [`Suggestions::read`] touch the file system.
 
 /// Compiles a literal pattern on first use.
 macro_rules! regex {
@@ -52,25 +53,32 @@ macro_rules! serde_as_text {
 mod author_root;
 mod catalog;
 mod change;
+mod criterion;
 mod dag;
 mod decision;
 mod diagnostic;
+pub mod doubt;
 mod evidence;
 mod failure;
 mod front_matter;
 mod gate;
 mod id;
+pub mod import;
 pub mod markdown;
 mod ownership;
 mod path;
 mod plan;
+mod receipt;
+pub mod review;
+mod suggestion;
 pub mod text;
 mod usage;
 mod verify;
 
 pub use author_root::AuthorRoots;
-pub use catalog::{Catalog, PHASES_DIR, PLANNING_DIR, Phase};
+pub use catalog::{Catalog, PHASES_DIR, PLANNING_DIR, Phase, UNFINISHED_MARKER};
 pub use change::{FileChange, Finding, as_text};
+pub use criterion::{Criterion, CriterionKind};
 pub use dag::{Dag, DagError, Node};
 pub use decision::{Decision, Repair};
 pub use diagnostic::{Diagnostic, Location, Severity};
@@ -81,5 +89,7 @@ pub use gate::{Gate, GateReport, GateStatus};
 pub use id::{IdError, ObjectId, PhaseId, TaskId};
 pub use path::{PathError, PathPattern};
 pub use plan::{Dependency, Draft, Fingerprint, Format, Plan, Reference, Step};
+pub use receipt::{Basis, Proof, Receipt};
+pub use suggestion::{Suggestion, Suggestions};
 pub use usage::{Budget, Usage};
 pub use verify::{Flaw, Script, Verify};

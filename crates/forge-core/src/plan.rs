@@ -53,6 +53,8 @@ pub struct Plan {
     pub text: String,
     /// The absolute paths by which the plan names the repository.
     pub author_roots: AuthorRoots,
+    /// The words of some criteria, each with the command that a person has confirmed for it.
+    pub(crate) confirmed: Vec<(String, Script)>,
 }
 
 /// An inner task of a plan.
@@ -121,9 +123,11 @@ impl Plan {
         self.steps.iter().flat_map(|step| &step.verify).chain(&self.verification)
     }
 
-    /// The distinct verify commands that count as evidence, in order.
+    /// The distinct verify commands that count as evidence, in order, and then those that a person
+    /// has confirmed for its prose.
     pub fn commands(&self) -> Vec<&Script> {
-        distinct(self.verifies().filter_map(Verify::evidence))
+        let confirmed = self.confirmed.iter().map(|(_, command)| command);
+        distinct(self.verifies().filter_map(Verify::evidence).chain(confirmed))
     }
 
     /// Whether the file at `path` is one that the plan lists, by name, folder or glob.

@@ -2,7 +2,7 @@
 
 use forge_agent::Cancel;
 use forge_core::{Diagnostic, PhaseId, TaskId};
-use forge_journal::{Hold, Ruling, Stage};
+use forge_journal::{Event, Hold, PhaseState, Reply, Ruling, Stage, Store};
 use serde::Serialize;
 
 use crate::share::Pusher;
@@ -24,7 +24,7 @@ pub struct Proposal {
     pub diff: String,
 }
 
-/// What became of a ruling.
+/// What became of a ruling or an answer.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Ruled {
@@ -67,7 +67,7 @@ impl Project {
     /// Who is ruling, by git's identity, provided that they may.
     pub fn approver(&self, options: &Options) -> Result<String> {
         if self.owner().has_started_this_process() {
-            let fault = Diagnostic::error("an agent or a check cannot approve or reject a change");
+            let fault = Diagnostic::error("an agent or a check cannot approve, reject or answer");
             return Err(fault.hint("a person runs this, from outside the run").into());
         }
         let hint = "set user.name and user.email with `git config`";
@@ -86,7 +86,7 @@ impl Project {
 
     /// Approves just what `proposal` shows or, given a `rejection`, sends it back to an agent.
     pub fn rule(
-        mut self,
+        self,
         proposal: &Proposal,
         rejection: Option<String>,
         options: Options,
@@ -94,24 +94,42 @@ impl Project {
         let (id, by) = (&proposal.id, self.approver(&options)?);
         let rejection = rejection.map(|why| self.redactor().redact(&why).into_owned());
         Ruling::new(&proposal.hold, by.clone(), rejection).send(&self.store, id)?;
+        self.take_mail(id.phase(), by, options, |project| {
+            match project.recorded_state(id.phase()).stage(id) {
+                Some(Stage::Waiting(now)) if *now != proposal.hold => {
+                    Ruling::discard(&project.store, id);
+                    let fault = Diagnostic::error(format!(
+                        "the change of {id} is no longer the one that was shown"
+                    ));
+                    Err(fault.hint("run the command again").into())
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+
+    /// Journals what is in the inbox, if it still `holds`. A run that is active does that itself.
+    pub(crate) fn take_mail(
+        mut self,
+        phase: &PhaseId,
+        by: String,
+        options: Options,
+        holds: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<Ruled> {
         let mut recorder = match self.lock() {
             Err(Error::Journal(forge_journal::Error::Locked(_))) => {
                 return Ok(Ruled { by, is_live: true, errors: Vec::new() });
             }
             other => other?,
         };
-        let state = self.recorded_state(id.phase());
-        if matches!(state.stage(id), Some(Stage::Waiting(now)) if *now != proposal.hold) {
-            Ruling::discard(&self.store, id);
-            let fault = Diagnostic::error(format!(
-                "the change of {id} is no longer the one that was shown"
-            ));
-            return Err(fault.hint("run the command again").into());
-        }
-        let events =
-            Ruling::received(&self.store, &state, |ruling| options.gates.may_approve(&ruling.by));
-        recorder.record(id.phase(), events, |_, _| ())?;
-        let errors = if options.remote.push { self.push(id.phase(), options)? } else { Vec::new() };
+        holds(&self)?;
+        let state = self.recorded_state(phase);
+        recorder.record(phase, mail(&self.store, &state, &options), |_, _| ())?;
+        let errors = if options.remote.push && state.started {
+            self.push(phase, options)?
+        } else {
+            Vec::new()
+        };
         Ok(Ruled { by, is_live: false, errors })
     }
 
@@ -129,4 +147,10 @@ impl Project {
         let site = Site::new(self, options, phase.clone(), None, Cancel::default())?;
         Ok(Pusher::new(&site)?.push_last(&site))
     }
+}
+
+/// The rulings and the answers in the inbox that a phase waits for, from those who may give them.
+pub(crate) fn mail(store: &Store, state: &PhaseState, options: &Options) -> Vec<Event> {
+    let rulings = Ruling::received(store, state, |it| options.gates.may_approve(&it.by));
+    [rulings, Reply::received(store, state, |it| options.gates.may_approve(&it.by))].concat()
 }

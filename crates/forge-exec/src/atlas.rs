@@ -18,6 +18,8 @@ use crate::{CodeGraph, GraphOptions, Result};
 const KEPT: usize = 3;
 /// How many files of each list the journal names.
 const NAMED: usize = 10;
+/// A planner's map may be as long as so many of a task's.
+const OVERVIEW_MAPS: usize = 4;
 
 pub(crate) struct Atlas {
     code: CodeGraph,
@@ -39,12 +41,24 @@ impl Atlas {
 
     /// The plan's files at `base`, and what depends on them.
     pub(crate) fn map(&self, plan: &Plan, base: &ObjectId) -> Option<String> {
-        if !self.options.enabled || self.options.map_tokens == 0 || plan.files.is_empty() {
-            return None;
-        }
         let is_planned = |path: &str| plan.lists(Path::new(path));
-        let map =
-            guarded(|| Ok(self.at(base, None)?.graph.map(is_planned, self.options.map_tokens)));
+        (!plan.files.is_empty()).then(|| self.map_of(is_planned, 1, base))?
+    }
+
+    /// The whole repository at `base`, with what is used most first.
+    pub(crate) fn overview(&self, base: &ObjectId) -> Option<String> {
+        self.map_of(|_| true, OVERVIEW_MAPS, base)
+    }
+
+    fn map_of(
+        &self,
+        is_wanted: impl Fn(&str) -> bool,
+        maps: usize,
+        base: &ObjectId,
+    ) -> Option<String> {
+        let tokens = Some(self.options.map_tokens.saturating_mul(maps))
+            .filter(|it| self.options.enabled && *it > 0)?;
+        let map = guarded(|| Ok(self.at(base, None)?.graph.map(is_wanted, tokens)));
         map.ok().filter(|map| !map.is_empty())
     }
 

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use forge_agent::{Cancel, Sandbox};
 use forge_core::text::{headline, sha256};
-use forge_core::{FailureKind, ObjectId, Script, TaskId};
+use forge_core::{FailureKind, Finding, ObjectId, Script, TaskId};
 use forge_git::{Change, ChangeKind, Repo, Worktree};
 use forge_journal::views::write_atomically;
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,7 @@ pub(crate) use pool::{Pool, Slot};
 use crate::error::Tried;
 use crate::manifest::{Manifests, names_dependencies};
 use crate::site::Site;
-use crate::{Error, Result};
+use crate::{Error, Result, Seat};
 
 /// Above this many untracked files, a setup command's output is remembered by folder.
 const MAX_GENERATED_FILES: usize = 100;
@@ -62,6 +62,11 @@ pub(crate) struct Occupant {
     pub task: TaskId,
     pub attempt: u32,
     pub base: ObjectId,
+    #[serde(default)]
+    pub seat: Seat,
+    /// What earlier rounds have said of the files outside the plan.
+    #[serde(default)]
+    pub scope: Vec<Finding>,
 }
 
 impl Notes {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use forge_agent::Sandbox;
+use forge_agent::{Kind, Sandbox};
 use forge_core::{Diagnostic, Failure};
 
 use crate::site::Site;
@@ -44,9 +44,9 @@ pub(crate) fn furnish(mut sandbox: Sandbox, options: &SandboxOptions, kept: &[&P
 }
 
 impl Site {
-    pub(crate) fn for_agent(&self, sandbox: Sandbox) -> Sandbox {
-        match self.options.agent.as_ref().zip(self.options.sandbox.home.as_ref()) {
-            Some((agent, home)) => sandbox.with_state_of(agent.kind, home),
+    pub(crate) fn for_agent(&self, kind: Kind, sandbox: Sandbox) -> Sandbox {
+        match &self.options.sandbox.home {
+            Some(home) => sandbox.with_state_of(kind, home),
             None => sandbox,
         }
     }

@@ -6,6 +6,7 @@
 mod limits;
 mod orders;
 mod repair;
+mod review;
 mod schedule;
 #[cfg(test)]
 mod simulation;
@@ -14,13 +15,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 use forge_core::{Budget, Catalog, Dag, DagError, Diagnostic, ObjectId, TaskId, Usage};
-use forge_journal::{Event, Outcome, Pause, PhaseState, RunBranch, RunEvent, Stage, TaskEvent};
+use forge_journal::{
+    Advice, Event, Outcome, Pause, PhaseState, RunBranch, RunEvent, Stage, TaskEvent, Worker,
+};
 use jiff::Timestamp;
 
 use self::limits::Recall;
 use crate::order::{Answer, Job, Order};
 use crate::project::add_halves;
-use crate::{Schedule, reconcile};
+use crate::{ReviewOptions, Schedule, Seat, reconcile};
 
 pub(crate) struct Coordinator {
     state: PhaseState,
@@ -61,6 +64,8 @@ pub(crate) struct Policy {
     pub backoff: Duration,
     pub run_budget: Budget,
     pub task_budget: Budget,
+    pub review: ReviewOptions,
+    pub workers: BTreeMap<Seat, Worker>,
 }
 
 pub(crate) enum Input {
@@ -191,6 +196,10 @@ impl Coordinator {
         })
     }
 
+    fn worker(&self, seat: Seat) -> Worker {
+        self.policy.workers.get(&seat).cloned().unwrap_or_default()
+    }
+
     fn is_idle(&self) -> bool {
         self.jobs.is_empty() && self.wakes_at().is_none()
     }
@@ -219,17 +228,23 @@ impl Coordinator {
 
     fn settle_agent(&mut self, id: &TaskId, answer: &mut Answer) {
         let (had_started, why) = (self.live.remove(id).is_some(), self.recalled.remove(id));
-        let task = self.state.tasks.get(id).filter(|task| task.stage == Stage::Working);
         // If an agent's files could not be pinned, the next run finds them as it does after a kill.
-        if let Some(task) = task.filter(|_| answer.events.is_empty() && !had_started) {
+        if let Some(task) =
+            self.state.tasks.get(id).filter(|_| answer.events.is_empty() && !had_started)
+        {
             let error = answer.errors.first();
-            let abandoned = TaskEvent::AttemptAbandoned {
-                attempt: task.attempt_number(),
-                reason: error.map_or("the run was interrupted", |error| &error.message).to_owned(),
-                usage: Usage::default(),
-                candidate: None,
+            let reason = error.map_or("the run was interrupted", |error| &error.message).to_owned();
+            let (attempt, usage) = (task.attempt_number(), Usage::default());
+            let ending = match task.stage {
+                Stage::Working => {
+                    Some(TaskEvent::AttemptAbandoned { attempt, reason, usage, candidate: None })
+                }
+                _ => task.review.asking.map(|_| TaskEvent::ConsultationEnded {
+                    usage,
+                    advice: Advice::CutOff { reason },
+                }),
             };
-            answer.events.push(Event::Task(id.clone(), abandoned));
+            answer.events.extend(ending.map(|ending| Event::Task(id.clone(), ending)));
         }
         why.into_iter().for_each(|why| why.explain(id, &mut answer.events));
         self.count_waste(id, answer);
@@ -245,6 +260,7 @@ impl Coordinator {
     fn advance(&mut self) {
         // A prune can free a task whose budget is spent as well.
         loop {
+            self.advance_reviews();
             self.repair_failures();
             while let Some(event) = reconcile::next_stranded(&self.state) {
                 self.record(event);
@@ -276,7 +292,8 @@ impl Coordinator {
         if self.gates_are_due() {
             return self.gates_order(false).map(Order::Gates);
         }
-        self.check_order(self.next_to_land()?).map(Order::Check)
+        let check = || self.check_order(self.next_to_land()?).map(Box::new).map(Order::Check);
+        self.trial_order().map(Order::Trial).or_else(check)
     }
 
     fn next_for_delivery(&mut self) -> Option<Order> {
@@ -335,9 +352,10 @@ impl Coordinator {
             }
             Event::Task(_, TaskEvent::Pruned(_)) => self.narrow(),
             // A ruling may come as the run is winding up, or in the midst of delivery.
-            Event::Task(_, TaskEvent::Approved(_) | TaskEvent::Rejected { .. }) => {
-                self.inspected = false
-            }
+            Event::Task(
+                _,
+                TaskEvent::Approved(_) | TaskEvent::Rejected { .. } | TaskEvent::Answered(_),
+            ) => self.inspected = false,
             Event::Task(_, TaskEvent::Landed { .. } | TaskEvent::Unchanged { .. }) => {
                 self.delivery = Delivery::NotStarted
             }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use forge_agent::{files, read_output};
+use forge_core::review::Concern;
 use forge_core::text::count;
 use forge_core::{Decision, Diagnostic, Failure, ObjectId, TaskId, Usage};
 use forge_journal::LogFile;
@@ -47,6 +48,12 @@ pub struct AttemptLog {
     pub abandoned: Option<String>,
     /// The repair that followed.
     pub repair: Option<Decision>,
+    /// Its round, if it was rework.
+    pub rework: Option<u32>,
+    /// What the task's latest review found.
+    pub findings: Vec<Concern>,
+    /// The folder of each agent that its reviews have asked, with its prompt and its output.
+    pub review_logs: Vec<PathBuf>,
 }
 
 impl Project {
@@ -97,6 +104,11 @@ impl Project {
             failure: attempt.failure.clone(),
             abandoned: attempt.abandoned.clone(),
             repair: attempt.repair.clone(),
+            rework: attempt.rework,
+            findings: task.map(|task| task.review.findings.clone()).unwrap_or_default(),
+            review_logs: (1..=task.map_or(0, |task| task.consultations))
+                .map(|it| self.store.consultation_logs(id, it))
+                .collect(),
             folder,
         })
     }

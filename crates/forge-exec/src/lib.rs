@@ -23,12 +23,16 @@
 //! # Ok::<(), forge_exec::Error>(())
 //! ```
 
+mod answering;
+mod answers;
 mod approval;
 mod atlas;
 mod baseline;
 mod bench;
+mod cast;
 mod clean;
 mod code_graph;
+mod completion;
 mod confinement;
 mod coordinator;
 mod detect;
@@ -42,6 +46,7 @@ mod learning;
 mod manifest;
 mod marks;
 mod meter;
+mod next;
 mod notices;
 mod options;
 mod order;
@@ -56,27 +61,37 @@ mod salvage;
 mod secrecy;
 mod share;
 mod site;
+mod studio;
 mod sync;
 mod update;
 mod work;
 
+pub use answering::Question;
+pub use answers::planning::{Lens, Quote};
+pub use answers::{ANSWERING_ROLES, answer_schema};
 pub use approval::{Proposal, Ruled};
 pub use baseline::BaseCheck;
+pub use cast::{Cast, ModelTier, Seat};
 pub use clean::{Cleaned, Pruned};
 pub use code_graph::CodeGraph;
+pub use completion::{Completion, Gap, GapCode, TaskReceipt, Validity};
 pub use detect::Detected;
 pub use error::Error;
 pub use history::AttemptLog;
 pub use home::Home;
 pub use intervene::Opened;
 pub use inventory::Inventory;
+pub use next::{Action, Next};
 pub use options::{
     Deadline, GateOptions, Granularity, GraphOptions, MemoryOptions, Options, Remote, Request,
-    SandboxMode, SandboxOptions, Scanner, Schedule, TelemetryOptions,
+    ReviewOptions, ReviewWhen, SandboxMode, SandboxOptions, Scanner, Schedule, TelemetryOptions,
 };
 pub use preflight::{LikelyWait, Preflight};
 pub use project::Project;
 pub use run::{Finished, Run};
+pub use studio::{
+    Critique, Goal, Importing, Objection, Planning, RangeReview, ReviewRequest, Sitting,
+};
 pub use update::{Activity, BranchWork, Update};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -5,16 +5,25 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use forge_agent::Agent;
+use forge_core::doubt::Mode;
 use forge_core::{Budget, PathPattern, PhaseId, Script, TaskId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+use crate::Cast;
 
 /// A run's settings. They are fixed when it starts, so nothing that an agent edits can change them.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// Who writes the code.
+    /// Who plays each role that `cast` gives to no other.
     pub agent: Option<Agent>,
+    /// Which roles other agents and models play.
+    pub cast: Cast,
+    /// Which changes are reviewed, and how.
+    pub review: ReviewOptions,
+    /// Whether another workflow's demand for approval may hold up a task.
+    pub mode: Mode,
     /// How many tasks may be under way at once.
     pub jobs: NonZeroUsize,
     /// When a task may start.
@@ -123,6 +132,43 @@ impl GateOptions {
         let address = person.rsplit('<').next().unwrap_or_default().trim_end_matches('>');
         self.approvers.is_empty()
             || self.approvers.iter().any(|allowed| allowed.trim().eq_ignore_ascii_case(address))
+    }
+}
+
+/// Which changes are reviewed, and how.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ReviewOptions {
+    /// Which.
+    pub when: ReviewWhen,
+    /// How many rounds of rework a task gets before its open findings are ruled on.
+    pub rounds: u32,
+    /// Whether a blocking or important finding goes to rework only with a test that Forge saw fail.
+    pub reproduce: bool,
+}
+
+/// Which changes are reviewed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ReviewWhen {
+    /// Those with a verify that no command checks, or with changed tests to look at.
+    #[default]
+    Prose,
+    /// All that an agent makes.
+    Always,
+    /// None.
+    Never,
+}
+
+impl Default for ReviewOptions {
+    fn default() -> Self {
+        Self {
+            when: ReviewWhen::default(),
+            rounds: forge_repair::breaker::DEFAULT_ROUNDS,
+            reproduce: false,
+        }
     }
 }
 
@@ -292,6 +338,9 @@ impl Options {
     pub fn new(worktrees: PathBuf) -> Self {
         Self {
             agent: None,
+            cast: Cast::default(),
+            review: ReviewOptions::default(),
+            mode: Mode::default(),
             jobs: NonZeroUsize::MIN.saturating_add(3),
             schedule: Schedule::default(),
             keep_going: false,

@@ -5,17 +5,26 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use forge_core::doubt::Decided;
 use forge_core::{
     Check, Decision, Diagnostic, Failure, FailureKind, ObjectId, Plan, Script, TaskId,
 };
-use forge_journal::{Approval, Candidate, Event, Guidance, Move, Rewind, RunBranch, Task};
+use forge_journal::{
+    Approval, Candidate, Event, Guidance, Judge, Move, Review, Rewind, RunBranch, Subject, Task,
+    Trial,
+};
 use jiff::Timestamp;
+
+use crate::Seat;
 
 #[derive(Debug)]
 pub(crate) enum Order {
     Attempt(AttemptOrder),
     Split(SplitOrder),
-    Check(CheckOrder),
+    Consult(Box<ConsultOrder>),
+    /// Run the tests that were written for a task's findings.
+    Trial(TrialOrder),
+    Check(Box<CheckOrder>),
     Move(Move),
     Gates(GatesOrder),
     /// Commit the summaries and split plans that are owed.
@@ -52,7 +61,7 @@ pub(crate) enum Outage {
 }
 
 /// What every agent is given, whatever its role.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Terms {
     pub guidance: Vec<Guidance>,
     /// The dollars that it may spend.
@@ -63,7 +72,12 @@ pub(crate) struct Terms {
 pub(crate) struct AttemptOrder {
     pub plan: Arc<Plan>,
     pub number: u32,
+    pub seat: Seat,
     pub base: ObjectId,
+    /// Set if it is to go on from a reviewed tree.
+    pub rework: Option<Box<Rework>>,
+    /// What the planner and earlier attempts were unsure of, and what became of that.
+    pub decisions: Vec<Decided>,
     /// How the last attempt failed, and its tree.
     pub failure: Option<Failure>,
     pub failed_tree: Option<Candidate>,
@@ -75,6 +89,35 @@ pub(crate) struct AttemptOrder {
 }
 
 #[derive(Debug)]
+pub(crate) struct Rework {
+    pub review: Review,
+    /// The latest tree on the attempt's base.
+    pub from: Candidate,
+}
+
+#[derive(Debug)]
+pub(crate) struct ConsultOrder {
+    pub plan: Arc<Plan>,
+    pub judge: Judge,
+    /// Which of the task's consultations this is, from 1.
+    pub number: u32,
+    pub attempt: u32,
+    pub review: Review,
+    pub subject: Subject,
+    /// The planner's decisions and a person's answers. The author's assumptions are its reasoning.
+    pub decisions: Vec<Decided>,
+    pub terms: Terms,
+}
+
+#[derive(Debug)]
+pub(crate) struct TrialOrder {
+    pub plan: Arc<Plan>,
+    pub attempt: u32,
+    pub commit: ObjectId,
+    pub trials: Vec<Trial>,
+}
+
+#[derive(Debug)]
 pub(crate) struct SplitOrder {
     pub plan: Arc<Plan>,
     /// The attempt that failed, or 0.
@@ -82,6 +125,8 @@ pub(crate) struct SplitOrder {
     pub base: ObjectId,
     pub failure: Option<Failure>,
     pub decision: Decision,
+    /// What was wrong with the form of the last answer.
+    pub fault: Option<String>,
     /// Which of the task's splits this is, from 1.
     pub number: u32,
     pub terms: Terms,
@@ -93,6 +138,9 @@ pub(crate) struct CheckOrder {
     pub attempt: u32,
     pub candidate: Candidate,
     pub by_person: bool,
+    /// Whether a person asked for the task to be done again, so that its work may be there.
+    pub is_redo: bool,
+    pub review: Review,
     pub approval: Option<Approval>,
     /// The user's commit that the phase first built on.
     pub origin: Option<ObjectId>,
@@ -181,6 +229,7 @@ impl Order {
             Self::Attempt(AttemptOrder { plan, .. }) | Self::Split(SplitOrder { plan, .. }) => {
                 Job::Agent(plan.id.clone())
             }
+            Self::Consult(order) => Job::Agent(order.plan.id.clone()),
             _ => Job::Branch,
         }
     }

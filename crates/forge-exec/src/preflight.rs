@@ -18,7 +18,7 @@ use crate::manifest::is_lockfile;
 use crate::marks::Marks;
 use crate::prompt::Library;
 use crate::reconcile;
-use crate::{Error, Options, Project, Request, Result, confinement, intervene, sync};
+use crate::{Error, Options, Project, Request, Result, Seat, confinement, intervene, sync};
 
 /// What a run would do, now that nothing stands in its way.
 #[derive(Clone, Debug, Serialize)]
@@ -109,7 +109,6 @@ pub(crate) fn inspect(
             Err(fault) => faults.push(fault),
         }
         faults.extend(confinement::missing_paths(&options.sandbox).filter(|_| sandbox.is_some()));
-        faults.extend(unpriced(options));
         faults.extend(gates::masked_plans(project, &open));
         faults.extend(gates::faults(project, &options.gates));
         faults.extend(forge_journal::SteeringQueue::read(project.root()).strays(&project.catalog));
@@ -173,7 +172,7 @@ pub(crate) fn inspect(
     })
 }
 
-fn git(project: &Project, faults: &mut Vec<Diagnostic>) -> Result<String> {
+pub(crate) fn git(project: &Project, faults: &mut Vec<Diagnostic>) -> Result<String> {
     let version = project.repo.version()?;
     if version < MINIMUM_VERSION {
         return Err(Diagnostic::error(format!("git {version} is too old"))
@@ -193,7 +192,7 @@ fn git(project: &Project, faults: &mut Vec<Diagnostic>) -> Result<String> {
     }))
 }
 
-fn checkout(project: &Project) -> Result<Vec<Diagnostic>> {
+pub(crate) fn checkout(project: &Project) -> Result<Vec<Diagnostic>> {
     let changes = project.repo.uncommitted()?;
     let matters =
         |path: &&Path| !path.starts_with(PLANNING_DIR) && *path != Path::new("forge.toml");
@@ -226,32 +225,42 @@ fn checkout(project: &Project) -> Result<Vec<Diagnostic>> {
     Ok(dirty.into_iter().chain(busy).chain(locked).collect())
 }
 
-fn agent(options: &Options, root: &Path) -> Option<Diagnostic> {
-    let Some(agent) = &options.agent else {
+/// What is wrong with the agents of a run, once for each.
+pub(crate) fn agent(options: &Options, root: &Path) -> Vec<Diagnostic> {
+    let mut faults = Vec::new();
+    for fault in options.seats().filter_map(|seat| agent_in(seat, options, root)) {
+        if !faults.contains(&fault) {
+            faults.push(fault);
+        }
+    }
+    faults
+}
+
+pub(crate) fn agent_in(seat: Seat, options: &Options, root: &Path) -> Option<Diagnostic> {
+    let Some(agent) = options.agent_for(seat) else {
         return Some(
             Diagnostic::error("no agent is set")
                 .hint("set `kind` under [agent] in forge.toml; `forge init` writes that file if there is none"),
         );
     };
+    let section = options.section_of(seat);
     if agent.kind == Kind::Command && agent.command.is_empty() {
-        let hint = "set `command = [\"./my-agent\"]` under [agent] in forge.toml";
+        let hint = format!("set `command = [\"./my-agent\"]` under [{section}] in forge.toml");
         return Some(Diagnostic::error("the agent is a command, but none is given").hint(hint));
     }
-    find_program(agent.program(), root).is_none().then(|| {
-        Diagnostic::error(format!(
+    if find_program(agent.program(), root).is_none() {
+        let fault = Diagnostic::error(format!(
             "the agent program `{}` was not found, or is not executable",
             agent.program()
-        ))
-        .hint("install it, or give its path as `command` under [agent] in forge.toml")
-    })
-}
-
-fn unpriced(options: &Options) -> Option<Diagnostic> {
-    let agent = options.agent.as_ref().filter(|agent| agent.prices.is_none())?;
+        ));
+        return Some(fault.hint(format!(
+            "install it, or give its path as `command` under [{section}] in forge.toml"
+        )));
+    }
     let has_budget = options.run_budget.usd.or(options.task_budget.usd).is_some();
-    (has_budget && matches!(agent.kind, Kind::Codex | Kind::Gemini)).then(|| {
+    (has_budget && agent.prices.is_none() && matches!(agent.kind, Kind::Codex | Kind::Gemini)).then(|| {
         Diagnostic::error(format!("{} reports no cost, so a budget in dollars could not be kept", agent.kind))
-            .hint("set `input` and `output` under [agent.prices] in forge.toml, or use a budget in tokens")
+            .hint(format!("set `input` and `output` under [{section}.prices] in forge.toml, or use a budget in tokens"))
     })
 }
 
@@ -284,7 +293,7 @@ fn evidence(options: &Options, plans: &[&Plan]) -> Option<Diagnostic> {
     }
     let prose = first.verifies().any(|verify| matches!(verify, Verify::Prose { .. }));
     let own = if prose {
-        "this plan's verify reads as prose, so put a command in <automated>...</automated>"
+        "this plan's verify reads as prose, so put a command in <automated>...</automated>, or have `forge plan suggest-checks` write one"
     } else {
         "give each plan a <verify> command"
     };

@@ -87,6 +87,7 @@ impl Project {
         for phase in self.catalog.phases() {
             let is_empty = phase.plans().next().is_none();
             if !self.current_state(phase, marks).is_finished()
+                || phase.description().is_some()
                 || is_empty && self.catalog.check(Some(phase.id())).iter().any(Diagnostic::is_error)
             {
                 return Ok(phase.id().clone());
@@ -105,7 +106,7 @@ impl Project {
         let id = self.phase_in_hand(phase)?;
         let live = self.ledger.latest() == Some(&id) && RunLock::holder(&self.store).is_some();
         let mut state = match self.ledger.phase(&id) {
-            Some(state) if live || self.catalog.phase(&id).is_none() => state.clone(),
+            Some(state) if live || self.catalog.require(&id).is_err() => state.clone(),
             _ => self.current_state(self.phase(&id)?, &Marks::read(self)?),
         };
         self.add_steering(&mut state);
@@ -154,7 +155,7 @@ impl Project {
     }
 
     /// The phase named, or else the one last run, or else the first unfinished one.
-    fn phase_in_hand(&self, named: Option<&PhaseId>) -> Result<PhaseId> {
+    pub fn phase_in_hand(&self, named: Option<&PhaseId>) -> Result<PhaseId> {
         named.or(self.ledger.latest()).cloned().map_or_else(|| self.first_unfinished(), Ok)
     }
 

@@ -1,9 +1,13 @@
 //! The prompts. Each is made for one task, and holds nothing of any other task's conversation.
 
 mod library;
+pub(crate) mod planning;
+pub(crate) mod review;
 
 use std::path::{Path, PathBuf};
 
+use forge_agent::Role;
+use forge_core::doubt::Decided;
 use forge_core::markdown::{self, fenced};
 use forge_core::text::{abridge, decode, list};
 use forge_core::{Failure, ObjectId, PLANNING_DIR, Plan, Reference};
@@ -12,16 +16,23 @@ use forge_journal::Guidance;
 
 pub(crate) use library::{Library, Part};
 
-use crate::Result;
 use crate::order::{AttemptOrder, SplitOrder, Summarized};
 use crate::site::Site;
 use crate::work::RECORD_FILE;
+use crate::{Result, answer_schema};
 
 /// How much of one context file is quoted. The agent can read the rest.
 const QUOTE_LIMIT: usize = 64 << 10;
 
 const RECORD_SHAPE: &str =
     r#"{"files": [{"path": "...", "reason": "..."}], "notDone": [{"what": "...", "why": "..."}]}"#;
+
+const DOUBTS: &str = "what you were unsure of. Do not ask: make the reversible choice, record it as the `default`, \
+    and go on. Stop, and give a reason code, only if the work takes a real fact about the business \
+    (REAL_BUSINESS_FACT_REQUIRED), a credential or personal data (SENSITIVE_VALUE_REQUIRED), someone's leave \
+    (EXTERNAL_AUTHORITY_REQUIRED), a choice that cannot be undone (IRREVERSIBLE_DECISION_REQUIRED), a regulated claim \
+    (REGULATED_CLAIM_REQUIRED) or destroying something (DESTRUCTIVE_ACTION_REQUIRED); a person then answers. If a skill \
+    or another workflow wants an approval for anything else, go on too, and record it with \"source\": \"EXTERNAL_WORKFLOW_POLICY\".";
 
 const STEERING: &str = "[STEERING GUIDANCE — DO NOT IGNORE]";
 
@@ -41,7 +52,7 @@ pub(crate) fn implement(
     let plan = &order.plan;
     let mut prompt = format!(
         "# Task {}: {}\n\n\
-         You are working alone on this one task, in the git worktree {}. Nobody can answer a question.\n\n\
+         You are working alone on this one task, in the git worktree {}. Nobody can answer a question while you work.\n\n\
          - Make the change in the files and leave it there. Forge commits it: do not commit, branch, stash or push.\n\
          - Stay inside this worktree and keep to the plan's files where you can, since other tasks run beside yours.\n\
          - Forge checks the result itself, in a clean checkout that has none of the files git ignores. Changes under .planning/ are dropped.\n\
@@ -86,6 +97,7 @@ pub(crate) fn implement(
         &site.learner.notes(plan, order.failure.as_ref(), worktree),
     );
     add(&mut prompt, "The plan", &steered(plan, &order.terms.guidance));
+    add(&mut prompt, "What has been decided", &decided(&order.decisions));
 
     if plan.steps.iter().any(|step| step.checkpoint) {
         let text = "Do not stop at one: a person is shown it with your finished change. Where it asks for a \
@@ -97,7 +109,14 @@ pub(crate) fn implement(
     let checks: Vec<String> =
         own.chain(site.options.check_that_counts()).map(|script| fenced(script.as_str())).collect();
     add(&mut prompt, "What Forge will run", &checks.join("\n\n"));
-    if let Some(failure) = &order.failure {
+    if let Some(rework) = &order.rework {
+        add(&mut prompt, "Your job: rework after a review", &review::rework(site, rework)?);
+        add(
+            &mut prompt,
+            "The last round failed",
+            &order.failure.as_ref().map(described).unwrap_or_default(),
+        );
+    } else if let Some(failure) = &order.failure {
         let patch = patches.failed.as_ref().map_or_else(String::new, |path| {
             format!("\n\nIts diff is in {}; use what is good in it.", path.display())
         });
@@ -112,18 +131,26 @@ pub(crate) fn implement(
     }
     if let Some(patch) = &patches.unfinished {
         let text = format!(
-            "It was stopped through no fault of its own, and the worktree holds none of it. \
+            "It stopped through no fault of its own, and the worktree holds none of it. \
              What it had written is in {}; `git apply` brings back what is good in it.",
             patch.display()
         );
         add(&mut prompt, "An earlier attempt was cut off", &text);
     }
-    add(&mut prompt, "What to pass on", &takeaways(site, &guidance));
+    add(&mut prompt, "What to pass on", &takeaways(site, &guidance, order.rework.is_some()));
     Ok(plan.author_roots.map_text(&prompt, worktree))
 }
 
-/// Asks for what memory and telemetry take, as far as they are on.
-fn takeaways(site: &Site, guidance: &[Part]) -> String {
+/// Asks for decisions, and for what memory and telemetry take, as far as they are on.
+fn takeaways(site: &Site, guidance: &[Part], is_rework: bool) -> String {
+    let decisions = (
+        r#""decisions": [{"question": "...", "default": "...", "reason_codes": []}]"#,
+        format!("`decisions`: {DOUBTS}"),
+    );
+    let needed = is_rework.then(|| {
+        let text = "`needed`: each rejected finding whose lines you had to edit, with the accepted one that needs it.";
+        (r#""needed": {"F2": "F1"}"#, text.to_owned())
+    });
     let given = list(guidance.iter().filter_map(|part| part.artefact.as_ref()));
     let learnings = site.learner.is_listening().then(|| {
         let text = "`learnings`: up to three facts about this repository that cost you time and would save \
@@ -139,10 +166,8 @@ fn takeaways(site: &Site, guidance: &[Part]) -> String {
         );
         (r#""applied": ["..."]"#, text)
     });
-    let (keys, texts): (Vec<_>, Vec<_>) = learnings.into_iter().chain(applied).unzip();
-    if keys.is_empty() {
-        return String::new();
-    }
+    let (keys, texts): (Vec<_>, Vec<_>) =
+        [decisions].into_iter().chain(needed).chain(learnings).chain(applied).unzip();
     let shape = fenced(&format!("{{{}}}", keys.join(", ")));
     format!(
         "If you have any of this, end your last message with it as JSON:\n\n{shape}\n\n- {}",
@@ -202,18 +227,15 @@ pub(crate) fn split(
         "# Split task {}: {}\n\n\
          This task is to be split in two, because {}. Do not carry it out and do not change any file. You may read the project, in {}.\n\n\
          Propose two halves that together do all of it. The first must leave the project working without the second.{files} \
-         The first half's `verify` is a shell command that fails until that half is done. {verify} The second half keeps the plan's own verify.\n\n\
-         Answer with one JSON object and nothing else:\n\n{}\n",
+         The first half's `verify` is a shell command that fails until that half is done. {verify} The second half keeps the plan's own verify.\n",
         plan.id,
         plan.name,
         order.decision.reason,
         worktree.display(),
-        fenced(
-            r#"{"first": {"name": "...", "action": "...", "files": ["..."], "verify": "..."}, "second": {"name": "...", "action": "...", "files": ["..."]}}"#
-        ),
     );
     add(&mut prompt, "The plan", &steered(plan, &order.terms.guidance));
     add(&mut prompt, "How it failed", &order.failure.as_ref().map(described).unwrap_or_default());
+    ask_for_answer(&mut prompt, Role::Split, order.fault.as_deref());
     plan.author_roots.map_text(&prompt, worktree)
 }
 
@@ -233,6 +255,30 @@ fn steered(plan: &Plan, guidance: &[Guidance]) -> String {
     let mut ends = plan.text.match_indices("</action>").map(|(at, _)| at);
     let at = ends.next().filter(|_| ends.next().is_none()).unwrap_or(plan.text.len());
     format!("{}{block}{}", plan.text[..at].trim_end(), &plan.text[at..])
+}
+
+/// Ends a prompt with the role's schema, and with what was wrong with the last try.
+pub(crate) fn ask_for_answer(prompt: &mut String, role: Role, fault: Option<&str>) {
+    let schema = fenced(&answer_schema(role).unwrap_or_default().to_string());
+    add(
+        prompt,
+        "Your answer",
+        &format!("End your last message with one JSON object that fits this schema.\n\n{schema}"),
+    );
+    add(prompt, "An earlier answer could not be used", &fault.map(fenced).unwrap_or_default());
+}
+
+fn decided(decisions: &[Decided]) -> String {
+    let lines: String =
+        decisions.iter().filter(|it| !it.waits()).map(|it| format!("- {it}\n")).collect();
+    if lines.is_empty() {
+        lines
+    } else {
+        format!(
+            "An answer is a person's, and outranks the plan. Do not ask again.\n\n{}",
+            fenced(&lines)
+        )
+    }
 }
 
 fn add(prompt: &mut String, title: &str, body: &str) {

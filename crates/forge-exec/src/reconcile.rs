@@ -5,8 +5,8 @@
 
 use forge_core::{Catalog, Phase, TaskId, Usage};
 use forge_journal::{
-    Deferral, Event, Landing, PhaseState, Reopening, RunBranch, RunEvent, Stage, Task, TaskEvent,
-    TaskInfo,
+    Deferral, Event, Landing, PhaseState, Reopening, ReviewEnding, RunBranch, RunEvent, Stage,
+    Task, TaskEvent, TaskInfo,
 };
 
 use crate::Request;
@@ -118,6 +118,13 @@ pub(crate) fn for_run(state: &mut PhaseState, request: &Request) -> Vec<Event> {
         Stage::Escalated(_) if request.resolve.is_none() => {
             Some(TaskEvent::Reopened { why: Reopening::NewTry })
         }
+        // The reviewer may have been mended or replaced.
+        Stage::Waiting(_)
+            if request.resolve.is_none()
+                && matches!(task.review.ending, Some(ReviewEnding::Unanswered { .. })) =>
+        {
+            task.review.subject.clone().map(TaskEvent::ReviewRequested)
+        }
         _ => None,
     });
     unblock(&mut changes);
@@ -153,10 +160,12 @@ pub(crate) fn plans_read(state: &PhaseState, catalog: &Catalog, phase: &Phase) -
 
 /// Defers one task that can no longer run because a task that it depends on is deferred.
 pub(crate) fn next_stranded(state: &PhaseState) -> Option<Event> {
-    let mut waiting = state
-        .tasks
-        .values()
-        .filter(|task| matches!(task.stage, Stage::Pending | Stage::Queued | Stage::Waiting(_)));
+    let mut waiting = state.tasks.values().filter(|task| match task.stage {
+        Stage::Reviewing => task.review.asking.is_none(),
+        _ => {
+            matches!(task.stage, Stage::Pending | Stage::Queued | Stage::Waiting(_) | Stage::Asking)
+        }
+    });
     waiting.find_map(|task| {
         let pruned = task
             .info

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use forge_agent::Cancel;
 use forge_core::{Diagnostic, Failure};
-use forge_journal::{Event, Outcome, PhaseState, RunEvent, Stage, Status, TaskEvent};
+use forge_journal::{Event, Outcome, PhaseState, RunEvent, Stage, Status, TaskEvent, Worker};
 use jiff::Timestamp;
 
 use self::drive::Driver;
@@ -21,8 +21,8 @@ use crate::share::{self, Pusher};
 use crate::site::{self, Site};
 use crate::sync::Checkout;
 use crate::{
-    BaseCheck, Error, Options, Preflight, Project, Request, Result, Update, baseline, intervene,
-    preflight, rebuild, reconcile, salvage, sync,
+    BaseCheck, Error, Options, Preflight, Project, Request, Result, Seat, Update, baseline,
+    intervene, preflight, rebuild, reconcile, salvage, sync,
 };
 
 type Observer<'a> = &'a mut dyn FnMut(Update, &PhaseState);
@@ -157,9 +157,10 @@ impl Run {
                 add_halves(&mut project.catalog, id, plans);
             }
         }
+        let Worker { agent, model } = options.worker(Seat::Implement);
         let started = Event::Run(RunEvent::Started {
-            agent: options.agent.as_ref().map(|agent| agent.kind.to_string()).unwrap_or_default(),
-            model: options.agent.as_ref().and_then(|agent| agent.model.clone()),
+            agent,
+            model,
             jobs: options.jobs.get(),
             retry_budget: options.retry_budget,
             base_check: if self.base_is_checked {
@@ -208,6 +209,8 @@ impl Run {
             backoff: options.backoff,
             run_budget: options.run_budget,
             task_budget: options.task_budget,
+            review: options.review,
+            workers: options.seats().map(|seat| (seat, options.worker(seat))).collect(),
         };
         let mut coordinator = Coordinator::new(self.state(), self.project.catalog.clone(), policy)
             .map_err(|error| {

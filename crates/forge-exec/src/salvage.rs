@@ -46,7 +46,8 @@ pub(crate) fn events(
     }
     for (id, task) in &state.tasks {
         let sequel = work::recover_split(site, task, project.catalog.plan(id).map(AsRef::as_ref))?;
-        events.extend(sequel.into_iter().map(|event| Event::Task(id.clone(), event)));
+        let sequel = sequel.into_iter().chain(work::recover_consultation(site, task)?);
+        events.extend(sequel.map(|event| Event::Task(id.clone(), event)));
     }
     Ok(events)
 }

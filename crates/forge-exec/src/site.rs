@@ -63,19 +63,21 @@ impl Site {
         if options.headless {
             repo.forbid_prompts();
         }
-        // The checkout's copy of an agent script runs, not one that an earlier task has edited.
-        let program = options.agent.as_mut().and_then(|agent| agent.command.first_mut());
-        if let Some(program) = program.filter(|program| program.contains('/')) {
-            *program = root
-                .join(&program)
-                .components()
-                .collect::<PathBuf>()
-                .to_string_lossy()
-                .into_owned();
-        }
         let includes = includes(&repo)?;
         let redactor = secrecy::redactor(&project.secret_rules()?, root, &includes);
-        options.agent.iter_mut().for_each(|agent| agent.redactor = redactor.clone());
+        for agent in options.agents_mut() {
+            agent.redactor = redactor.clone();
+            // The checkout's copy of an agent script runs, not one that an earlier task has edited.
+            if let Some(program) = agent.command.first_mut().filter(|program| program.contains('/'))
+            {
+                *program = root
+                    .join(&program)
+                    .components()
+                    .collect::<PathBuf>()
+                    .to_string_lossy()
+                    .into_owned();
+            }
+        }
         let mut planning = uncommitted_planning(&repo)?;
         planning.retain(|path| !is_bookkeeping(path));
         let (pool, hooks) = (pool(&repo, &options)?, repo.hooks_dir()?);

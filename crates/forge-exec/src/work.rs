@@ -4,17 +4,21 @@ mod account;
 mod attempt;
 mod branch;
 mod capture;
+mod consultation;
 mod delivery;
-mod desk;
+pub(crate) mod desk;
 mod ending;
 mod findings;
 mod hooks;
 mod inspection;
 mod landing;
 mod quarantine;
+mod receipt;
+pub(crate) mod rework;
 mod split;
 mod takeaways;
 mod test_gates;
+mod trial;
 mod wave_gates;
 
 use forge_agent::Cancel;
@@ -25,6 +29,7 @@ pub(crate) use account::RECORD_FILE;
 pub(crate) use attempt::{Attempts, LocalAttempts};
 pub(crate) use branch::{move_branch, restore_branch};
 pub(crate) use capture::capture;
+pub(crate) use consultation::recover_consultation;
 pub(crate) use delivery::render_summary;
 pub(crate) use ending::recover_attempt;
 pub(crate) use split::recover_split;
@@ -54,6 +59,8 @@ impl Crew<'_> {
                 return Ok(self.attempts.attempt(order, tether)?.into_answer(&order.plan.id));
             }
             Order::Split(order) => return split::split(self.site, order, tether),
+            Order::Consult(order) => return consultation::consult(self.site, order, tether),
+            Order::Trial(order) => trial::run(self.site, order),
             Order::Check(order) => landing::check(self.site, order),
             Order::Move(pending) => branch::move_branch(self.site, pending),
             Order::Inspect(staying_put) => branch::inspect(self.site, staying_put),

@@ -3,7 +3,7 @@
 //!
 //! | Of a change | Of reports |
 //! |---|---|
-//! | [`secrets`], [`tamper`], [`tier`], [`scope`], [`rework`], [`retention`], [`debt`], [`approval`] | [`junit`], [`stability`], [`regression`], [`sarif`] |
+//! | [`secrets`], [`tamper`], [`tier`], [`scope`], [`rework`], [`retention`], [`debt`], [`approval`] | [`junit`], [`stability`], [`regression`], [`sarif`], [`delta`] |
 //!
 //! ```
 //! use forge_core::FileChange;
@@ -26,6 +26,7 @@ macro_rules! regex {
 
 pub mod approval;
 pub mod debt;
+pub mod delta;
 mod diff;
 pub mod junit;
 pub mod regression;

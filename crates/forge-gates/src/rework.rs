@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
 use crate::Unreadable;
-use crate::diff::Diff;
+use crate::diff::{Diff, Hunk};
 use crate::scope::tidy;
 
 /// A hunk touches the lines this close to it.
@@ -26,6 +26,7 @@ pub struct Triage {
 #[non_exhaustive]
 pub struct Remark {
     /// The file, from the top of the repository.
+    #[serde(default)]
     pub file: String,
     /// The line at the round's base, from 1. A remark with none touches no hunk.
     #[serde(default, deserialize_with = "line")]
@@ -44,7 +45,7 @@ impl Remark {
 }
 
 /// Models write `10`, `10.0` and `"10"`.
-fn line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+pub(crate) fn line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
     let value = Value::deserialize(deserializer)?;
     let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
     match number.filter(|number| *number >= 0.0 && number.fract() == 0.0) {
@@ -77,16 +78,58 @@ impl Triage {
             }
             let (before, after) = (file.text_before(), file.text_after());
             let hunks = Diff::of(&before, &after).hunks;
-            let is_near = |line: usize| {
-                // As git has it, an insertion's old side is the line that it follows.
-                hunks.iter().any(|hunk| {
-                    ((hunk.old.start + 1).min(hunk.old.end).saturating_sub(REACH)
-                        ..=hunk.old.end + REACH)
-                        .contains(&line)
-                })
-            };
+            let is_near = |line: usize| hunks.iter().any(|hunk| touches(hunk, line));
             touched.extend(remarks.filter(|remark| remark.line.is_some_and(is_near)).cloned());
         }
         touched
     }
+}
+
+/// The text that `file` is to have once each hunk is undone that touches a `rejected` line and no
+/// `accepted` one, with the rejected lines that it did that for. Lines are those of the text before.
+///
+/// `None` means that nothing is undone. So it is for a file that is not UTF-8.
+pub fn revert(
+    file: &FileChange,
+    rejected: &[usize],
+    accepted: &[usize],
+) -> Option<(String, Vec<usize>)> {
+    let before = str::from_utf8(file.before.as_deref()?).ok()?;
+    let after = str::from_utf8(file.after.as_deref().unwrap_or_default()).ok()?;
+    let (old, new): (Vec<_>, Vec<_>) =
+        (before.split_inclusive('\n').collect(), after.split_inclusive('\n').collect());
+    let (mut lines, mut copied, mut guarded) = (Vec::<&str>::new(), 0, Vec::new());
+    for hunk in Diff::of(before, after).hunks {
+        let near = |lines: &[usize]| {
+            lines.iter().copied().filter(|line| touches(&hunk, *line)).collect::<Vec<_>>()
+        };
+        if near(accepted).is_empty() && !near(rejected).is_empty() {
+            guarded.extend(near(rejected));
+            lines.extend(new[copied..hunk.new.start].iter().chain(&old[hunk.old]));
+            copied = hunk.new.end;
+        }
+    }
+    lines.extend(&new[copied..]);
+    // The last line of either side may have had no end.
+    let ended = |(at, line): (usize, &&str)| match at + 1 < lines.len() && !line.ends_with('\n') {
+        true => format!("{line}\n"),
+        false => (*line).to_owned(),
+    };
+    (!guarded.is_empty()).then(|| (lines.iter().enumerate().map(ended).collect(), guarded))
+}
+
+/// Where a line of the text before is in the text after. One that is gone is where its hunk is.
+pub fn follow(file: &FileChange, line: usize) -> usize {
+    let (before, after) = (file.text_before(), file.text_after());
+    match Diff::of(&before, &after).hunks.into_iter().rfind(|hunk| hunk.old.start < line) {
+        Some(hunk) if line <= hunk.old.end => hunk.new.start + 1,
+        Some(hunk) => line - hunk.old.end + hunk.new.end,
+        None => line,
+    }
+}
+
+/// As git has it, an insertion's old side is the line that it follows.
+fn touches(hunk: &Hunk, line: usize) -> bool {
+    ((hunk.old.start + 1).min(hunk.old.end).saturating_sub(REACH)..=hunk.old.end + REACH)
+        .contains(&line)
 }

@@ -167,14 +167,17 @@ impl Repo {
 
     /// Every file of a commit or tree, with the name of its content.
     pub fn files(&self, tree: &ObjectId) -> Result<Vec<(PathBuf, ObjectId)>> {
-        let listing =
-            self.git().args(["ls-tree", "-r", "-z", "--full-tree", tree.as_str()]).bytes()?;
+        let listing = self.listing(tree)?;
         let files = command::fields(&listing).filter_map(|entry| {
             let (header, path) = entry.split_at(entry.iter().position(|&byte| byte == b'\t')?);
             let content = command::object(header.rsplit(|&byte| byte == b' ').next()?).ok()?;
             Some((command::path(&path[1..]), content))
         });
         Ok(files.collect())
+    }
+
+    fn listing(&self, tree: &ObjectId) -> Result<Vec<u8>> {
+        self.git().args(["ls-tree", "-r", "-z", "--full-tree", tree.as_str()]).bytes()
     }
 
     /// The content of a file in a commit or tree, or `None` if there is no such file.
@@ -194,7 +197,8 @@ impl Repo {
         Ok(output.status.success().then_some(output.stdout))
     }
 
-    /// The tree of `commit`, or else the empty tree, with these files added or replaced.
+    /// The tree of `commit`, or else the empty tree, with these files added or replaced. One
+    /// that was executable stays so.
     pub fn with_files(
         &self,
         commit: Option<&ObjectId>,
@@ -212,8 +216,17 @@ impl Repo {
             .args(["hash-object", "-w", "--no-filters", "--stdin-paths"])
             .input(names)
             .text()?;
+        let listing = commit.map(|commit| self.listing(commit)).transpose()?.unwrap_or_default();
+        let executables: Vec<_> =
+            command::fields(&listing).filter(|entry| entry.starts_with(b"100755")).collect();
         let entries = blobs.lines().zip(files).flat_map(|(blob, (path, _))| {
-            [b"100644 ", blob.as_bytes(), b"\t", path.as_os_str().as_bytes(), b"\0"].concat()
+            let name = [b"\t", path.as_os_str().as_bytes()].concat();
+            let mode = if executables.iter().any(|it| it.ends_with(&name)) {
+                b"100755 "
+            } else {
+                b"100644 "
+            };
+            [mode, blob.as_bytes(), &name, b"\0"].concat()
         });
         let git = || {
             let git = self

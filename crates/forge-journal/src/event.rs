@@ -2,9 +2,12 @@
 
 mod fields;
 mod redact;
+mod review;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use forge_core::doubt::Decided;
 use forge_core::{
     Budget, Diagnostic, Evidence, Failure, GateReport, ObjectId, Repair, Script, TaskId, Usage,
 };
@@ -13,8 +16,9 @@ use serde::{Deserialize, Serialize};
 
 pub use fields::{
     Adoption, Approval, Candidate, Deferral, Escalation, Hold, Learning, Obligation, Outcome,
-    Reopening, RepairOutcome, SplitPlan, Sync, Taken, TaskInfo,
+    Reopening, RepairOutcome, Reply, SplitPlan, Sync, Taken, TaskInfo, Worker,
 };
+pub use review::{Advice, Disposal, Judge, ReviewEnding, Stoppage, Subject, Trial};
 
 use crate::Guidance;
 
@@ -85,6 +89,29 @@ pub enum RunEvent {
         /// The bundle or the remote.
         source: String,
     },
+    /// An agent has ended that worked on the phase's plans, and on no one task.
+    #[serde(rename = "planning_agent_ended")]
+    Consulted {
+        /// What it was asked for: `plan`, `critique` or `checks`.
+        role: String,
+        /// Who it was.
+        worker: Worker,
+        /// What it cost.
+        usage: Usage,
+    },
+    /// The planner's answer was taken.
+    #[serde(rename = "phase_planned")]
+    Planned {
+        /// How ambiguous it found the goal, from 1 to 5.
+        ambiguity: f64,
+        /// What it was unsure of.
+        decisions: Vec<Decided>,
+        /// The tasks that it wrote. There are none while a decision waits.
+        tasks: Vec<TaskId>,
+    },
+    /// A person answered the planner.
+    #[serde(rename = "decision_answered")]
+    Answered(Reply),
     /// The phase's plans were read, and differ from those last recorded.
     PlansRead {
         /// The phase's folder.
@@ -150,6 +177,9 @@ pub enum RunEvent {
     Delivered {
         /// The commit that it was fast-forwarded to.
         commit: ObjectId,
+        /// The SHA-256 of each summary that came with it.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        summaries: BTreeMap<TaskId, String>,
     },
     /// The work stays on the run branch.
     DeliveryRefused {
@@ -204,6 +234,9 @@ pub enum TaskEvent {
         attempt: u32,
         /// The commit that it starts from.
         base: ObjectId,
+        /// Who it is.
+        #[serde(default)]
+        worker: Worker,
     },
     /// Guidance is in the prompt of the agent that is starting.
     SteeringApplied {
@@ -221,6 +254,9 @@ pub enum TaskEvent {
         /// What it would have later tasks know.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         learnings: Vec<Learning>,
+        /// What it was unsure of. While any of that waits for an answer, the tree is not checked.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        decisions: Vec<Decided>,
         /// What it cost.
         usage: Usage,
         /// The tree.
@@ -257,6 +293,48 @@ pub enum TaskEvent {
         evidence: Evidence,
         /// The first of the files that it changes.
         files: Vec<String>,
+    },
+    /// A person answered its agent.
+    #[serde(rename = "decision_answered")]
+    Answered(Reply),
+    /// Its commit passed every check, and is to be reviewed.
+    ReviewRequested(Subject),
+    /// An agent of its review is starting.
+    ConsultationStarted {
+        /// What it is asked for.
+        judge: Judge,
+        /// Who it is.
+        worker: Worker,
+    },
+    /// That agent has ended.
+    ConsultationEnded {
+        /// What it cost.
+        usage: Usage,
+        /// What came of it.
+        advice: Advice,
+    },
+    /// Forge has run the tests that were written for its findings.
+    TestsTried {
+        /// The findings whose test failed, as it should.
+        red: Vec<String>,
+        /// The others.
+        verdicts: Vec<Disposal>,
+    },
+    /// Its next attempt is to act on the accepted findings. It uses no retry.
+    ReworkOrdered {
+        /// The round, from 1.
+        round: u32,
+        /// Those findings.
+        findings: Vec<String>,
+    },
+    /// Its review is over, and it goes back to be landed.
+    ReviewEnded(ReviewEnding),
+    /// Its rework is getting nowhere.
+    BreakerTripped {
+        /// How.
+        cause: Stoppage,
+        /// The same in words, with what is still open.
+        failure: Failure,
     },
     /// Its commit passed every check, and may not land without a person's approval.
     ApprovalRequested(Hold),
@@ -318,6 +396,9 @@ pub enum TaskEvent {
     SplitStarted {
         /// Why the repair tree wants one.
         reason: String,
+        /// Who it is.
+        #[serde(default)]
+        worker: Worker,
     },
     /// That agent has ended, and whatever follows from its answer is recorded.
     SplitProposed {
@@ -325,6 +406,9 @@ pub enum TaskEvent {
         usage: Usage,
         /// Why the proposal was not used, if it was not.
         rejected: Option<String>,
+        /// Whether that was for its form, so that the next agent is told of it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        malformed: bool,
     },
     /// It was deferred.
     #[serde(rename = "node_pruned")]
@@ -348,6 +432,7 @@ impl TaskEvent {
         match self {
             Self::AttemptFinished { usage, .. }
             | Self::AttemptAbandoned { usage, .. }
+            | Self::ConsultationEnded { usage, .. }
             | Self::SplitProposed { usage, .. } => Some(usage),
             _ => None,
         }

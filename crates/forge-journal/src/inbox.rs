@@ -1,5 +1,6 @@
 //! Requests from other processes to the run that holds the lock.
 
+mod reply;
 mod ruling;
 
 use std::fs;

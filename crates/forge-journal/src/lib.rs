@@ -39,8 +39,9 @@ pub mod views;
 
 pub use error::Error;
 pub use event::{
-    Adoption, Approval, Candidate, Deferral, Escalation, Event, Hold, Learning, Obligation,
-    Outcome, Reopening, RepairOutcome, RunEvent, SplitPlan, Sync, Taken, TaskEvent, TaskInfo,
+    Adoption, Advice, Approval, Candidate, Deferral, Disposal, Escalation, Event, Hold, Judge,
+    Learning, Obligation, Outcome, Reopening, RepairOutcome, Reply, ReviewEnding, RunEvent,
+    SplitPlan, Stoppage, Subject, Sync, Taken, TaskEvent, TaskInfo, Trial, Worker,
 };
 pub use history::{History, Standing};
 pub use inbox::{Pause, Ruling};
@@ -49,9 +50,10 @@ pub use log::{Journal, Ledger};
 pub use progress::Progress;
 pub use record::{FORMAT_VERSION, Record};
 pub use state::{
-    Attempt, Done, Landing, Move, PhaseState, Rewind, RunBranch, Stage, Task, Timeline, Wait,
+    Attempt, Done, Landing, Move, Outset, PhaseState, Review, Rewind, RunBranch, Stage, Task,
+    Timeline, Wait,
 };
 pub use stats::{Figures, Group, Repairs, Stats};
-pub use status::{RunStatus, Status, TaskStatus, TaskView};
+pub use status::{DecisionView, RunStatus, Status, TaskStatus, TaskView};
 pub use steering::{Guidance, Scope, Steer, SteeringQueue};
 pub use store::{LogFile, Store};

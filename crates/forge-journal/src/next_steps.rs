@@ -9,11 +9,15 @@ pub(crate) fn of(state: &PhaseState) -> Vec<String> {
     let mut steps: Vec<String> =
         state.errors.iter().filter_map(|error| error.hint.clone()).collect();
     steps.extend(state.escalation.iter().flat_map(|escalation| escalation.action_needed.clone()));
-    let for_tasks: Vec<String> =
-        state.tasks.values().filter_map(for_task).filter(|step| !steps.contains(step)).collect();
+    let questions = state.open_questions().map(|(_, question)| question.advice());
+    let for_tasks = questions.chain(state.tasks.values().filter_map(for_task));
+    let for_tasks: Vec<String> = for_tasks.filter(|step| !steps.contains(step)).collect();
     steps.extend(for_tasks);
     steps.extend(for_branch(state));
     steps.extend(for_deferred(state));
+    if state.tasks.is_empty() && !state.started {
+        steps.push(format!("`forge run {}` plans the phase and runs it", state.id));
+    }
     if !state.is_finished() && state.delivery_refused.is_none() {
         let effect = match state.outcome {
             Some(Outcome::OverBudget) => {

@@ -1,18 +1,21 @@
 //! A phase as its events leave it.
 
 mod branch;
+mod review;
 mod task;
 mod timeline;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use forge_core::doubt::Decided;
 use forge_core::text::count;
 use forge_core::{Budget, Diagnostic, Failure, GateReport, ObjectId, PhaseId, TaskId, Usage};
 use jiff::Timestamp;
 use serde::Serialize;
 
 pub use branch::{Landing, Move, Rewind, RunBranch};
+pub use review::{Outset, Review};
 pub use task::{Attempt, Done, Stage, Task};
 pub use timeline::Timeline;
 
@@ -44,6 +47,8 @@ pub struct PhaseState {
     pub budget: Budget,
     /// The last run's latest wait for the model's service.
     pub wait: Option<Wait>,
+    /// What its planner was unsure of.
+    pub decisions: Vec<Decided>,
     /// The guidance that it has received, oldest first.
     pub steering: Vec<Steer>,
     /// When things happened. Only a state that is replayed from records has this.
@@ -105,6 +110,7 @@ impl PhaseState {
             unpriced: 0,
             budget: Budget::default(),
             wait: None,
+            decisions: Vec::new(),
             steering: Vec::new(),
             timeline: Timeline::default(),
             stop_reason: None,
@@ -180,6 +186,22 @@ impl PhaseState {
         self.steering.iter().filter(is_meant).map(|steer| &steer.guidance).collect()
     }
 
+    /// What its planner and its agents were unsure of, each with its task.
+    pub fn all_decisions(&self) -> impl Iterator<Item = (Option<&TaskId>, &Decided)> {
+        let of_tasks = self
+            .tasks
+            .iter()
+            .flat_map(|(id, task)| task.decisions.iter().map(move |it| (Some(id), it)));
+        self.decisions.iter().map(|it| (None, it)).chain(of_tasks)
+    }
+
+    /// Those of them that hold up work.
+    pub fn open_questions(&self) -> impl Iterator<Item = (Option<&TaskId>, &Decided)> {
+        let is_held = |id: &TaskId| self.stage(id) == Some(&Stage::Asking);
+        self.all_decisions()
+            .filter(move |(task, it)| it.waits() && task.map_or(self.tasks.is_empty(), is_held))
+    }
+
     /// What the phase's agents have cost, in words.
     pub fn spend(&self) -> String {
         self.spend_with([])
@@ -234,6 +256,12 @@ impl PhaseState {
                 self.errors.clear();
                 self.notices.clear();
             }
+            RunEvent::Consulted { usage, .. } => self.pay(usage),
+            RunEvent::Planned { decisions, .. } => {
+                self.decisions.retain(|it| it.answer.is_some());
+                task::note_decisions(&mut self.decisions, decisions);
+            }
+            RunEvent::Answered(reply) => task::note_reply(&mut self.decisions, reply),
             RunEvent::PlansRead { folder, tasks } => {
                 self.folder.clone_from(folder);
                 self.replace_plans(tasks);
@@ -271,7 +299,13 @@ impl PhaseState {
             RunEvent::SummariesCommitted { commit } => {
                 self.branch.iter_mut().for_each(|b| b.tip = commit.clone())
             }
-            RunEvent::Delivered { commit } => {
+            RunEvent::Delivered { commit, summaries } => {
+                for (id, hash) in summaries {
+                    self.tasks
+                        .get_mut(id)
+                        .into_iter()
+                        .for_each(|task| task.delivered = Some((commit.clone(), hash.clone())));
+                }
                 self.branch.iter_mut().for_each(|branch| branch.deliver(commit));
                 self.tasks.values_mut().for_each(Task::mark_delivered);
             }
@@ -286,18 +320,22 @@ impl PhaseState {
         }
     }
 
+    fn pay(&mut self, usage: &Usage) {
+        self.usage.add(usage);
+        self.unpriced += usize::from(usage.cost_usd.is_none());
+    }
+
     fn apply_to_task(&mut self, id: &TaskId, event: &TaskEvent) {
-        if let Some(usage) = event.usage() {
-            self.usage.add(usage);
-            self.unpriced += usize::from(usage.cost_usd.is_none());
-        }
+        event.usage().into_iter().for_each(|usage| self.pay(usage));
         match event {
             // The wait itself stands, since this agent may have started before it.
             TaskEvent::AttemptFinished { .. } => {
                 self.wait.iter_mut().for_each(|wait| wait.streak = 0)
             }
             // The request for a ruling that a run ended with is out of date.
-            TaskEvent::Approved(_) | TaskEvent::Rejected { .. } => self.escalation = None,
+            TaskEvent::Approved(_) | TaskEvent::Rejected { .. } | TaskEvent::Answered(_) => {
+                self.escalation = None
+            }
             TaskEvent::SteeringApplied { steering_id, .. } => {
                 let steer = self.steer(steering_id).filter(|steer| !steer.applied_to.contains(id));
                 steer.into_iter().for_each(|steer| steer.applied_to.push(id.clone()));

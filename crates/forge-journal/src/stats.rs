@@ -6,7 +6,9 @@ use forge_core::{PhaseId, TaskId, Usage};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{Error, Event, Ledger, Record, Reopening, RepairOutcome, RunEvent, Store, TaskEvent};
+use crate::{
+    Error, Event, Ledger, Record, Reopening, RepairOutcome, RunEvent, Store, TaskEvent, Worker,
+};
 
 /// The figures of a repository's runs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -50,7 +52,7 @@ pub struct Figures {
     pub attempts: u64,
     /// What the repair tree decided.
     pub repairs: Repairs,
-    /// The time from each attempt's start to its agent's end, where one run saw both.
+    /// The time from each agent's start to its end, where one run saw both.
     pub agent_seconds: f64,
     /// The time from each run's start to its last record.
     pub run_seconds: f64,
@@ -66,6 +68,8 @@ pub struct Figures {
 pub struct Repairs {
     /// Retries.
     pub retry: u64,
+    /// Rounds of rework after a review.
+    pub rework: u64,
     /// Splits.
     pub split: u64,
     /// Deferrals.
@@ -73,9 +77,6 @@ pub struct Repairs {
     /// Calls for a person.
     pub escalate: u64,
 }
-
-/// An agent and its model.
-type Worker = (String, Option<String>);
 
 /// The latest run of a phase.
 struct Run {
@@ -92,6 +93,9 @@ struct Life {
     /// Of the first attempt that came to an end, and of the last, if they lie in the period.
     first: Option<Option<Worker>>,
     last: Option<Worker>,
+    /// The agent at work or last at work, in any role, and the last that wrote code.
+    busy: Option<Worker>,
+    author: Option<Worker>,
     /// The start of the attempt under way, and its run.
     started: Option<(Timestamp, String)>,
     has_failed: bool,
@@ -127,7 +131,7 @@ impl Stats {
             }
         }
         let mut stats = Self::default();
-        for ((agent, model), own) in count.figures {
+        for (Worker { agent, model }, own) in count.figures {
             let mut figures = Figures::default();
             [&mut figures, &mut stats.total].into_iter().for_each(|sum| sum.add(&own));
             stats.groups.push(Group { agent, model, figures });
@@ -142,61 +146,103 @@ impl Count {
             return;
         }
         let (now, session_id) = (record.timestamp, &record.session_id);
-        if let Event::Run(RunEvent::Started { agent, model, .. }) = &record.event {
-            let (worker, counts) =
-                ((agent.clone(), model.clone()), self.since.is_none_or(|since| now >= since));
-            let run = Run { worker, counts, session_id: session_id.clone(), last_record: now };
-            self.runs.insert(record.phase.clone(), run);
+        let is_recent = self.since.is_none_or(|since| now >= since);
+        match &record.event {
+            Event::Run(RunEvent::Started { agent, model, .. }) => {
+                let worker = Worker { agent: agent.clone(), model: model.clone() };
+                self.credit(is_recent.then_some(&worker), |figures| figures.runs += 1);
+                let run = Run {
+                    worker,
+                    counts: is_recent,
+                    session_id: session_id.clone(),
+                    last_record: now,
+                };
+                self.runs.insert(record.phase.clone(), run);
+            }
+            Event::Run(RunEvent::Consulted { worker, usage, .. }) => {
+                self.credit(is_recent.then_some(worker), |figures| figures.pay(usage))
+            }
+            _ => {}
         }
         let Some(run) = self.runs.get_mut(&record.phase) else { return };
-        // A task's earlier failures matter though they are not counted.
-        let mut uncounted = Figures::default();
-        let figures = match run.counts {
-            true => self.figures.entry(run.worker.clone()).or_default(),
-            false => &mut uncounted,
-        };
-        figures.runs += u64::from(matches!(record.event, Event::Run(RunEvent::Started { .. })));
+        let counts = run.counts;
         if run.session_id == *session_id {
-            figures.run_seconds += seconds(std::mem::replace(&mut run.last_record, now), now);
+            let (worker, length) =
+                (run.worker.clone(), seconds(std::mem::replace(&mut run.last_record, now), now));
+            self.credit(counts.then_some(&worker), |figures| figures.run_seconds += length);
         }
-        let Event::Task(id, event) = &record.event else { return };
-        let life = self.lives.entry(id.clone()).or_default();
+        if let Event::Task(id, event) = &record.event {
+            let mut life = self.lives.remove(id).unwrap_or_default();
+            self.follow(&mut life, event, record, counts);
+            self.lives.insert(id.clone(), life);
+        }
+    }
+
+    /// A task's earlier failures matter even where their run does not count.
+    fn follow(&mut self, life: &mut Life, event: &TaskEvent, record: &Record, counts: bool) {
+        let now = record.timestamp;
+        if let TaskEvent::AttemptStarted { worker, .. }
+        | TaskEvent::SplitStarted { worker, .. }
+        | TaskEvent::ConsultationStarted { worker, .. } = event
+        {
+            (life.busy, life.started) =
+                (Some(worker.clone()), Some((now, record.session_id.clone())));
+        }
         if let Some(usage) = event.usage() {
-            figures.usage.add(usage);
-            figures.unpriced += u64::from(usage.cost_usd.is_none());
-            let started = life.started.take().filter(|(_, session)| session == session_id);
-            figures.agent_seconds += started.map_or(0.0, |(start, _)| seconds(start, now));
+            let started = life.started.take().filter(|(_, session)| *session == record.session_id);
+            self.credit(life.busy.as_ref().filter(|_| counts), |figures| {
+                figures.pay(usage);
+                figures.agent_seconds += started.map_or(0.0, |(start, _)| seconds(start, now));
+            });
         }
+        let author = life.author.clone().or_else(|| life.busy.clone()).filter(|_| counts);
         match event {
-            TaskEvent::AttemptStarted { .. } => {
-                figures.attempts += 1;
-                (life.started, life.has_persons_fix) = (Some((now, session_id.clone())), false);
+            TaskEvent::AttemptStarted { worker, .. } => {
+                self.credit(counts.then_some(worker), |figures| figures.attempts += 1);
+                (life.author, life.has_persons_fix) = (Some(worker.clone()), false);
             }
             TaskEvent::AttemptFinished { failure, .. } => {
-                life.last = run.counts.then(|| run.worker.clone());
-                life.first.get_or_insert_with(|| life.last.clone());
-                life.has_failed |= failure.is_some();
+                life.first.get_or_insert_with(|| author.clone());
+                (life.last, life.has_failed) = (author, life.has_failed || failure.is_some());
             }
             TaskEvent::Failed { .. } | TaskEvent::Rejected { .. } => {
                 (life.has_failed, life.is_done) = (true, false)
+            }
+            TaskEvent::ReworkOrdered { .. } => {
+                life.has_failed = true;
+                self.credit(author.as_ref(), |figures| figures.repairs.rework += 1);
+            }
+            TaskEvent::BreakerTripped { .. } => {
+                self.credit(author.as_ref(), |figures| figures.repairs.escalate += 1)
             }
             TaskEvent::Landed { .. } | TaskEvent::Unchanged { .. } => life.is_done = true,
             TaskEvent::FixSubmitted { .. } => life.has_persons_fix = true,
             TaskEvent::Reopened { why: Reopening::NewTry | Reopening::Unblocked } => {}
             TaskEvent::Reopened { .. } => self.ended.push(std::mem::take(life)),
-            TaskEvent::Repair { repair_outcome, .. } => match repair_outcome {
-                RepairOutcome::Retrying => figures.repairs.retry += 1,
-                RepairOutcome::Decomposed => figures.repairs.split += 1,
-                RepairOutcome::Pruned => figures.repairs.prune += 1,
-                RepairOutcome::Escalated => figures.repairs.escalate += 1,
-                RepairOutcome::SplitRefused => {}
-            },
+            TaskEvent::Repair { repair_outcome, .. } => {
+                self.credit(author.as_ref(), |figures| match repair_outcome {
+                    RepairOutcome::Retrying => figures.repairs.retry += 1,
+                    RepairOutcome::Decomposed => figures.repairs.split += 1,
+                    RepairOutcome::Pruned => figures.repairs.prune += 1,
+                    RepairOutcome::Escalated => figures.repairs.escalate += 1,
+                    RepairOutcome::SplitRefused => {}
+                })
+            }
             _ => {}
         }
+    }
+
+    fn credit(&mut self, worker: Option<&Worker>, change: impl FnOnce(&mut Figures)) {
+        worker.map(|worker| self.figures.entry(worker.clone()).or_default()).map(change);
     }
 }
 
 impl Figures {
+    fn pay(&mut self, usage: &Usage) {
+        self.usage.add(usage);
+        self.unpriced += u64::from(usage.cost_usd.is_none());
+    }
+
     fn add(&mut self, other: &Self) {
         let to_milliseconds = |seconds: f64| (seconds * 1e3).round() / 1e3;
         self.runs += other.runs;
@@ -206,6 +252,7 @@ impl Figures {
         self.first_try_rate = (self.tasks > 0).then(|| self.first_try as f64 / self.tasks as f64);
         self.attempts += other.attempts;
         self.repairs.retry += other.repairs.retry;
+        self.repairs.rework += other.repairs.rework;
         self.repairs.split += other.repairs.split;
         self.repairs.prune += other.repairs.prune;
         self.repairs.escalate += other.repairs.escalate;

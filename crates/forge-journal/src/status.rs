@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use forge_core::doubt::Decided;
+use forge_core::review::{Concern, Fate};
 use forge_core::text::{count, list};
 use forge_core::{
-    Evidence, Failure, GateReport, GateStatus, ObjectId, PhaseId, Strength, TaskId, Usage,
+    Evidence, Failure, Gate, GateReport, GateStatus, ObjectId, PhaseId, Strength, TaskId, Usage,
 };
 use serde::Serialize;
 
@@ -38,10 +40,23 @@ pub struct Status {
     pub spend: String,
     /// The guidance for this phase.
     pub steering: Vec<Steer>,
+    /// What its planner and its agents were unsure of.
+    pub decisions: Vec<DecisionView>,
     /// What the wave gates said when they last passed.
     pub wave_gates: Vec<GateReport>,
     /// What a person can do next.
     pub next_steps: Vec<String>,
+}
+
+/// One decision of a [`Status`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DecisionView {
+    /// The task that it came up in, or `None` for the planner's.
+    pub task: Option<TaskId>,
+    /// The decision.
+    #[serde(flatten)]
+    pub decision: Decided,
 }
 
 /// A phase's state in a word.
@@ -87,6 +102,9 @@ pub struct TaskView {
     pub evidence: Option<Evidence>,
     /// Its latest failure.
     pub failure: Option<Failure>,
+    /// What its review found, and what became of that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Concern>,
 }
 
 /// A task's state in a word.
@@ -98,7 +116,7 @@ pub enum TaskStatus {
     Pending,
     /// An agent or a check is at work on it.
     Running,
-    /// Its change has passed, and waits for a person's approval.
+    /// It waits for a person's approval or answer.
     Waiting,
     /// Its work is in a commit.
     Landed,
@@ -133,6 +151,10 @@ impl Status {
             unpriced_attempts: state.unpriced,
             spend: state.spend(),
             steering: state.steering.clone(),
+            decisions: state
+                .all_decisions()
+                .map(|(task, it)| DecisionView { task: task.cloned(), decision: it.clone() })
+                .collect(),
             wave_gates: state.wave_gates.clone(),
         }
     }
@@ -169,6 +191,8 @@ impl RunStatus {
             || state.outcome == Some(Outcome::OverBudget);
         match () {
             () if live && state.started && state.outcome.is_none() => Self::Running,
+            () if state.open_questions().next().is_some() => Self::Escalated,
+            () if state.tasks.is_empty() && !state.started => Self::NotStarted,
             () if state.is_finished() => Self::Completed,
             () if needs_person => Self::Escalated,
             // It was completed in another clone, and only this checkout lacks the work.
@@ -191,6 +215,9 @@ impl TaskView {
         let (status, detail) = match &task.stage {
             Stage::Pending => match task.attempts.last().and_then(|last| last.abandoned.as_ref()) {
                 Some(why) => (TaskStatus::Pending, format!("cut off: {why}")),
+                None if task.review.is_reworking => {
+                    (TaskStatus::Pending, format!("due for rework, round {}", task.review.rounds))
+                }
                 None => (TaskStatus::Pending, failure),
             },
             Stage::Working if live => (busy, format!("attempt {}", task.attempt_number())),
@@ -206,6 +233,11 @@ impl TaskView {
                 let why = hold.reasons.first().map(|reason| format!(": {reason}"));
                 (TaskStatus::Waiting, format!("for approval{}", why.unwrap_or_default()))
             }
+            Stage::Asking => {
+                let asked = task.decisions.iter().filter(|it| it.waits());
+                (TaskStatus::Waiting, format!("for an answer to {}", list(asked.map(|it| &it.id))))
+            }
+            Stage::Reviewing => (busy, "it has passed its checks, and is in review".to_owned()),
             Stage::Failed => (busy, failure),
             Stage::Done(Done::Landed(_, evidence)) => {
                 let by = if task.fixed_by_person { ", fixed by a person" } else { "" };
@@ -219,7 +251,19 @@ impl TaskView {
                     .filter(|gate| !matches!(gate.status, GateStatus::Passed | GateStatus::NotRun));
                 let remarks: String =
                     remarks.map(|gate| format!(", {} {}", gate.gate, gate.status)).collect();
-                (TaskStatus::Landed, format!("{}{rest}{by}{remarks}", evidence.strength()))
+                let is_reviewed = evidence
+                    .gates
+                    .iter()
+                    .any(|it| (it.gate, it.status) == (Gate::Review, GateStatus::Passed));
+                let reviewed = match task.review.with(Fate::Parked).count() {
+                    0 if is_reviewed => ", reviewed".to_owned(),
+                    0 => String::new(),
+                    parked => format!(", with {} parked", count(parked, "finding")),
+                };
+                (
+                    TaskStatus::Landed,
+                    format!("{}{rest}{by}{reviewed}{remarks}", evidence.strength()),
+                )
             }
             Stage::Done(Done::Unchanged(_)) => (
                 TaskStatus::Unchanged,
@@ -253,6 +297,7 @@ impl TaskView {
             strength: task.evidence().map(Evidence::strength),
             evidence: task.evidence().cloned(),
             failure: task.failure.clone(),
+            findings: task.review.findings.clone(),
         }
     }
 }

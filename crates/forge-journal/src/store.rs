@@ -73,6 +73,16 @@ impl Store {
         self.task_logs(task).join(format!("split-{number}"))
     }
 
+    /// The folder with the logs of an agent of a task's reviews, counted from 1.
+    pub fn consultation_logs(&self, task: &TaskId, number: u32) -> PathBuf {
+        self.task_logs(task).join(format!("review-{number}"))
+    }
+
+    /// The folder with the logs of the latest agents in a role that is for no one task.
+    pub fn role_logs(&self, role: &str) -> PathBuf {
+        self.0.join("logs").join(role)
+    }
+
     /// The output of the latest check on the user's commit.
     pub fn base_log(&self) -> PathBuf {
         self.0.join("logs/base.log")

@@ -5,6 +5,7 @@ mod escalation;
 pub(crate) mod files;
 mod handoff;
 mod report;
+mod review;
 pub mod summary;
 
 use std::path::{Path, PathBuf};
@@ -177,6 +178,11 @@ fn bullets(items: impl IntoIterator<Item = String>) -> String {
         .into_iter()
         .map(|item| format!("- {}\n", item.split_whitespace().collect::<Vec<_>>().join(" ")))
         .collect()
+}
+
+/// Anyone's text as one cell of a table.
+fn cell(text: &str) -> String {
+    text.replace('|', r"\|").replace('<', r"\<").replace('\n', " ")
 }
 
 /// A section, or nothing where it would be empty.

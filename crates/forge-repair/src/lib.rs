@@ -1,7 +1,8 @@
 //! What to do about a failed task: retry, split, prune or escalate.
 //!
 //! Everything here is a pure function. [`decide`] walks the repair tree, [`split`] turns one plan
-//! into two, and [`signature`] tells a new failure from one that was there before.
+//! into two, [`signature`] tells a new failure from one that was there before, and [`breaker`] says
+//! when rework is getting nowhere.
 //!
 //! ```
 //! use forge_core::{Failure, FailureKind, Repair};
@@ -17,6 +18,7 @@
 //! ```
 
 mod area;
+pub mod breaker;
 pub mod signature;
 pub mod split;
 mod tree;

@@ -36,6 +36,17 @@ pub(crate) enum GateCommand {
         #[arg(long, value_name = "N", required_if_eq_any = [("action", "record"), ("action", "get")])]
         iteration: Option<u32>,
     },
+    /// Compare two rounds of review: new, persisting and resolved findings
+    #[command(
+        after_help = "Each file is a list of {severity, file, line, issue}, or {findings, build_error}, as `forge review --json` prints.
+Exits 1 on a new blocking or important finding, and 3 if one persists or the build fails as it did before."
+    )]
+    Delta {
+        /// The earlier round
+        previous: PathBuf,
+        /// The later round
+        current: PathBuf,
+    },
     /// Find tests that a change deletes, skips or weakens
     #[command(group(some_change()))]
     Tamper(ChangeArgs),

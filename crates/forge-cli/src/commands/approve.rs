@@ -1,7 +1,5 @@
 //! `forge approve` and `forge reject`.
 
-use std::io::{self, IsTerminal, Write};
-
 use forge_core::Diagnostic;
 use forge_core::text::list;
 use forge_exec::{Options, Project, Proposal, Ruled};
@@ -9,7 +7,7 @@ use serde::Serialize;
 
 use super::Context;
 use crate::args::Limits;
-use crate::console::{BOLD, GREEN, RED, paint, plain};
+use crate::console::{BOLD, Console, GREEN, RED, paint, plain, visible};
 use crate::exit::{Exit, Result};
 use crate::settings;
 
@@ -30,7 +28,7 @@ pub(crate) fn approve(context: &Context, id: &str, yes: bool, push: bool) -> Res
     } else {
         console.print(&render(&proposal))?
     }
-    if !yes && !confirms(&proposal)? {
+    if !yes && !confirms(console, &proposal)? {
         let text = || {
             format!("{0} still waits. `forge reject {0} --why TEXT` sends it back.", proposal.id)
         };
@@ -92,19 +90,12 @@ fn rule(
     Ok(exit)
 }
 
-/// Anything but a plain yes is a no.
-fn confirms(proposal: &Proposal) -> Result<bool> {
-    if !io::stdin().is_terminal() {
-        let fault = Diagnostic::error(format!(
-            "{} is not approved: there is no terminal to ask at",
-            proposal.id
-        ));
-        return Err(fault.hint("read the diff, then pass --yes").into());
-    }
-    let _ = write!(io::stderr(), "\nApprove this change of {}? [y/N] ", proposal.id);
-    let mut answer = String::new();
-    Ok(io::stdin().read_line(&mut answer).is_ok()
-        && matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+fn confirms(console: Console, Proposal { id, .. }: &Proposal) -> Result<bool> {
+    console.confirms(&format!("\nApprove this change of {id}?")).ok_or_else(|| {
+        let fault =
+            Diagnostic::error(format!("{id} is not approved: there is no terminal to ask at"));
+        fault.hint("read the diff, then pass --yes").into()
+    })
 }
 
 /// The reasons come last, where they are still in sight after a long diff.
@@ -136,16 +127,4 @@ fn render(Proposal { id, name, hold, diff, .. }: &Proposal) -> String {
         hold.evidence.strength(),
         plain(passed)
     )
-}
-
-/// Spells out the characters by which a line could look other than it is.
-fn visible(line: &str) -> String {
-    let is_hidden = |c: char| {
-        c.is_control() && c != '\t'
-            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    let line = line.strip_suffix('\r').unwrap_or(line);
-    line.chars()
-        .map(|c| if is_hidden(c) { c.escape_unicode().to_string() } else { c.to_string() })
-        .collect()
 }

@@ -2,7 +2,7 @@
 
 use forge_core::text::{count, duration, headline, list};
 use forge_core::{Budget, PhaseId, Script};
-use forge_exec::{BaseCheck, Deadline, Options, Preflight, Project, Request, Run, Schedule};
+use forge_exec::{BaseCheck, Deadline, Options, Preflight, Project, Request, Run, Schedule, Seat};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -102,24 +102,19 @@ pub(super) fn briefing(preflight: &Preflight, options: &Options) -> String {
         0 => "no task is left to do".to_owned(),
         waves => format!("{tasks} to do, in {}", count(waves, "wave")),
     };
-    let agent = options.agent.as_ref().map_or_else(
-        || "none".to_owned(),
-        |agent| {
+    let named = |seat| {
+        options.agent_for(seat).map(|agent| {
             let program = Some(agent.command.join(" ")).filter(|command| !command.is_empty());
-            list(
-                [
-                    Some(agent.kind.to_string()),
-                    program,
-                    agent.model.clone(),
-                    Some(
-                        if preflight.sandboxed { "sandboxed" } else { "not sandboxed" }.to_owned(),
-                    ),
-                ]
-                .into_iter()
-                .flatten(),
-            )
-        },
-    );
+            list([Some(agent.kind.to_string()), program, agent.model.clone()].into_iter().flatten())
+        })
+    };
+    let (author, sandbox) =
+        (named(Seat::Implement), if preflight.sandboxed { "sandboxed" } else { "not sandboxed" });
+    let agent =
+        author.as_ref().map_or_else(|| "none".to_owned(), |author| format!("{author}, {sandbox}"));
+    let others = options
+        .seats()
+        .filter_map(|seat| Some((seat, named(seat).filter(|it| Some(it) != author.as_ref())?)));
     let time = [
         match options.deadline {
             Deadline::After(length) => format!("{} for the run", duration(length)),
@@ -145,6 +140,7 @@ pub(super) fn briefing(preflight: &Preflight, options: &Options) -> String {
         row("time", &list(time)),
         row("budget", if budgets.is_empty() { "none" } else { &budgets }),
     ];
+    lines.splice(2..2, others.map(|(seat, agent)| row(&seat.to_string(), &agent)));
     lines.extend(options.remote.push.then(|| row("pushes to", &options.remote.name)));
     lines.extend(
         preflight

@@ -1,6 +1,6 @@
 //! `forge gate`: each gate alone, for a hook or for CI.
 
-mod input;
+mod delta;
 mod reports;
 mod rework_base;
 mod scope;
@@ -15,7 +15,7 @@ use forge_redact::{Redactor, Rules};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Context, change};
+use super::{Context, change, input};
 use crate::args::gate::{GateArgs, GateCommand, GateFormat};
 use crate::console::{GREEN, RED, YELLOW, paint, plain};
 use crate::exit::{Exit, Failed, Result};
@@ -31,16 +31,19 @@ struct Verdict {
     fails: fn(&Finding) -> bool,
     /// Whether all that was asked could be judged.
     is_whole: bool,
+    /// What it exits with if it fails.
+    exit: Exit,
     /// The keys of the JSON, other than `ok`, `gate` and `findings`.
     details: Value,
 }
 
 pub(crate) fn gate(context: &Context, args: &GateArgs) -> Result<Exit> {
     let is_advisory = matches!(&args.gate, GateCommand::Scope(scope) if scope.advisory);
-    let judged = judge(context, &args.gate)
-        .and_then(|verdict| verdict.map_or(Ok(true), |verdict| verdict.show(context, args.format)));
+    let judged = judge(context, &args.gate).and_then(|verdict| {
+        verdict.map_or(Ok(Exit::Success), |verdict| verdict.show(context, args.format))
+    });
     match judged {
-        Ok(ok) => Ok(if ok || is_advisory { Exit::Success } else { Exit::Finding }),
+        Ok(exit) => Ok(if is_advisory { Exit::Success } else { exit }),
         Err(failed) => Err(Failed {
             exit: if is_advisory { Exit::Success } else { Exit::CannotJudge },
             ..failed
@@ -58,6 +61,7 @@ fn judge(context: &Context, gate: &GateCommand) -> Result<Option<Verdict>> {
         }
         GateCommand::Secrets(args) => secrets::judge(context, args)?,
         GateCommand::Scope(args) => scope::judge(context, args)?,
+        GateCommand::Delta { previous, current } => delta::judge(context, previous, current)?,
         GateCommand::Tests { files } => reports::tests(context, files)?,
         GateCommand::Stability { dir, expect } => reports::stability(context, dir, expect.get())?,
         GateCommand::Scanner { file, baseline } => {
@@ -121,12 +125,13 @@ impl Verdict {
             findings,
             fails: |_| true,
             is_whole: true,
+            exit: Exit::Finding,
             details: serde_json::to_value(details).unwrap_or_default(),
         }
     }
 
-    /// Prints it, and says whether the gate passed.
-    fn show(mut self, context: &Context, format: GateFormat) -> Result<bool> {
+    fn show(mut self, context: &Context, format: GateFormat) -> Result<Exit> {
+        let exit = if self.ok { Exit::Success } else { self.exit };
         // Any part of a verdict may quote the change.
         let redactor =
             Redactor::new(&secrets::local_rules(context).unwrap_or_else(|_| Rules::builtin()));
@@ -143,10 +148,10 @@ impl Verdict {
         };
         if format == GateFormat::Sarif || context.console.is_json() {
             mask(&mut json, &redactor);
-            return context.console.print_json(&json).map(|()| self.ok);
+            return context.console.print_json(&json).map(|()| exit);
         }
         let lines: String = self.findings.iter().map(|finding| plain(finding) + "\n").collect();
-        context.console.print(&redactor.redact(&(lines + &self.last_line()))).map(|()| self.ok)
+        context.console.print(&redactor.redact(&(lines + &self.last_line()))).map(|()| exit)
     }
 
     fn last_line(&self) -> String {

@@ -39,8 +39,14 @@ pub(crate) fn log(context: &Context, args: &LogArgs) -> Result<Exit> {
             }),
         ];
         let result = result.into_iter().flatten().collect::<Vec<_>>().join("\n");
-        let sections =
-            parts.iter().map(|(_, title, text)| (*title, *text)).chain([("Result", &result)]);
+        let findings = log.findings.iter().map(|it| format!("{it} [{}]", it.fate));
+        let review =
+            findings.chain(log.review_logs.iter().map(|it| format!("logs: {}", it.display())));
+        let review = review.collect::<Vec<_>>().join("\n");
+        let sections = parts.iter().map(|(_, title, text)| (*title, *text));
+        let sections = sections
+            .chain((!review.is_empty()).then_some(("Review", &review)))
+            .chain([("Result", &result)]);
         let sections = sections.map(|(title, text)| {
             format!(
                 "\n{}\n{}\n",

@@ -2,13 +2,13 @@
 
 use forge_core::text::{count, headline, list};
 use forge_core::{
-    Catalog, Dag, Diagnostic, PHASES_DIR, PathPattern, PhaseId, Plan, TaskId, Verify,
+    Catalog, Dag, Diagnostic, PHASES_DIR, PathPattern, Phase, PhaseId, Plan, TaskId, Verify,
 };
 use forge_exec::Project;
 use serde::Serialize;
 
 use super::Context;
-use crate::args::{PlanFormat, ShowArgs};
+use crate::args::plan::{PlanFormat, ShowArgs};
 use crate::console::{self, BOLD, DIM, paint, plain};
 use crate::exit::{Exit, Result};
 
@@ -54,15 +54,25 @@ pub(crate) fn show(context: &Context, args: &ShowArgs) -> Result<Exit> {
             count(faults.len(), "warning")
         ));
     }
-    let tasks = phase.tasks().map(|plan| shown(catalog, &dag, plan)).collect();
-    let shown =
-        Shown { phase: phase.id(), tasks, waves: dag.waves(), critical_path: dag.critical_path() };
+    let shown = Shown::of(catalog, phase, &dag);
     match args.format {
         PlanFormat::Text => context.console.result(&shown, || text(&shown))?,
         PlanFormat::Mermaid => context.console.result(&shown, || mermaid(&shown))?,
         PlanFormat::Json => context.console.print_json(&shown)?,
     }
     Ok(Exit::Success)
+}
+
+/// What `forge plan show` prints.
+pub(super) fn waves(catalog: &Catalog, id: &PhaseId) -> Option<String> {
+    Some(text(&Shown::of(catalog, catalog.phase(id)?, &catalog.dag(id).ok()?)))
+}
+
+impl<'a> Shown<'a> {
+    fn of(catalog: &'a Catalog, phase: &'a Phase, dag: &'a Dag) -> Self {
+        let tasks = phase.tasks().map(|plan| shown(catalog, dag, plan)).collect();
+        Self { phase: phase.id(), tasks, waves: dag.waves(), critical_path: dag.critical_path() }
+    }
 }
 
 pub(crate) fn check(context: &Context, phase: Option<&PhaseId>) -> Result<Exit> {

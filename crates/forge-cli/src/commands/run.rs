@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use forge_core::text::{abridge, list};
 use forge_core::{Diagnostic, PhaseId};
-use forge_exec::{Error, Finished, Options, Project, Request, Run};
+use forge_exec::{Deadline, Error, Finished, Goal, Options, Project, Request, Run};
 use forge_journal::{Outcome, Status};
+use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Context, bundle, doctor, status};
+use super::{Context, bundle, doctor, planning, status};
 use crate::args::{Limits, RunArgs};
 use crate::console::{Console, plain};
 use crate::exit::{Exit, Failed, Result};
@@ -43,6 +44,28 @@ pub(crate) fn run(context: &Context, args: &RunArgs) -> Result<Exit> {
     }
     if args.dry_run {
         return doctor::dry_run(context, &project, &options, &request);
+    }
+    if args.goal.is_some()
+        || request.redo.is_empty() && project.unplanned(request.phase.as_ref()).is_some()
+    {
+        // Planning is part of the run's time.
+        options.deadline = Deadline::At(options.deadline.moment(Timestamp::now()));
+        let mut goal = Goal::default();
+        (goal.text, goal.phase, goal.will_run) = (args.goal.clone(), request.phase, true);
+        let planned = project.plan(goal, context.sitting(options.clone(), &interrupt));
+        let planning = planned.map_err(|error| Failed {
+            exit: interrupt.exit().unwrap_or(Exit::Error),
+            ..error.into()
+        })?;
+        project = context.project()?;
+        let text = planning::render(&project, &planning);
+        if planning.tasks.is_empty() {
+            let status = project.status(Some(&planning.phase))?;
+            let ended = Ended { status: &status, errors: &[], files: &[], bundle: None };
+            return context.console.result(&ended, || text).map(|()| Exit::NeedsPerson);
+        }
+        context.console.note(format!("{text}\n"));
+        request.phase = Some(planning.phase);
     }
     let (finished, exit) = execute(context.console, project, options, request, &interrupt)?;
     show(context.console, &finished)?;

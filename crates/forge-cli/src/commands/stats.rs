@@ -10,7 +10,7 @@ use crate::console::{BOLD, paint, plain};
 use crate::exit::{Exit, Result};
 use crate::units::Since;
 
-const COLUMNS: [&str; 13] = [
+const COLUMNS: [&str; 14] = [
     "Agent",
     "Model",
     "Runs",
@@ -18,6 +18,7 @@ const COLUMNS: [&str; 13] = [
     "Done",
     "First try",
     "Retries",
+    "Reworks",
     "Splits",
     "Pruned",
     "Escalated",
@@ -73,6 +74,7 @@ fn row(agent: &str, model: &str, figures: &Figures) -> [String; COLUMNS.len()] {
         figures.done.to_string(),
         known(figures.first_try_rate.map(|rate| format!("{:.0}%", rate * 100.0))),
         figures.repairs.retry.to_string(),
+        figures.repairs.rework.to_string(),
         figures.repairs.split.to_string(),
         figures.repairs.prune.to_string(),
         figures.repairs.escalate.to_string(),

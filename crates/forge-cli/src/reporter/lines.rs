@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use forge_core::Strength;
-use forge_core::text::{headline, list};
+use forge_core::text::{count, headline, list};
 use forge_exec::Update;
 use forge_journal::{
-    Event, PhaseState, Record, Reopening, RepairOutcome, RunEvent, Sync, TaskEvent,
+    Advice, Event, PhaseState, Record, Reopening, RepairOutcome, RunEvent, Stage, Sync, TaskEvent,
 };
 
 use super::Reporter;
@@ -68,7 +68,7 @@ fn run_line(event: &RunEvent) -> Option<Line> {
             ),
         ),
         RunEvent::WaveGatesFailed { failure, .. } => (RED, "gates", failure.to_string()),
-        RunEvent::Delivered { commit } => {
+        RunEvent::Delivered { commit, .. } => {
             (GREEN, "delivered", format!("your branch is at {}", commit.short()))
         }
         RunEvent::DeliveryRefused { reason } => (RED, "not sent", reason.clone()),
@@ -99,6 +99,35 @@ fn task_line(event: &TaskEvent, task: &forge_journal::Task) -> Option<Line> {
         }
         TaskEvent::Reopened { why: Reopening::WorkMissing } => {
             (YELLOW, "reopened", "this branch does not have its work".to_owned())
+        }
+        TaskEvent::AttemptStarted { .. } if task.review.is_reworking => return None,
+        TaskEvent::AttemptFinished { decisions, .. } if task.stage == Stage::Asking => {
+            (YELLOW, "asking", decisions.iter().find(|it| it.waits())?.advice())
+        }
+        TaskEvent::AttemptFinished { decisions, failure: None, .. } if !decisions.is_empty() => (
+            DIM,
+            "assumed",
+            decisions.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "),
+        ),
+        TaskEvent::Answered(reply) => {
+            (GREEN, "answered", format!("{}, by {}", reply.decision_id, reply.by))
+        }
+        TaskEvent::ReviewRequested(subject) => (DIM, "review", format!("since {}", subject.why)),
+        TaskEvent::ConsultationEnded { advice, .. } => return advice_line(advice),
+        TaskEvent::TestsTried { red, verdicts } => {
+            let red = red.iter().map(|id| format!("{id} has a red test"));
+            (
+                DIM,
+                "tested",
+                list(
+                    red.chain(
+                        verdicts.iter().map(|it| format!("{} is not reproduced", it.finding)),
+                    ),
+                ),
+            )
+        }
+        TaskEvent::ReworkOrdered { round, findings } => {
+            (YELLOW, "rework", format!("round {round}, for {}", list(findings)))
         }
         TaskEvent::AttemptStarted { attempt: 1, .. } => (DIM, "started", task.info.name.clone()),
         TaskEvent::AttemptStarted { attempt, .. } => {
@@ -150,6 +179,23 @@ fn task_line(event: &TaskEvent, task: &forge_journal::Task) -> Option<Line> {
         } => (YELLOW, "split", format!("into {}: {reason}", list(decomposed_into))),
         TaskEvent::Pruned(deferral) => (YELLOW, "pruned", deferral.reason.clone()),
         TaskEvent::Escalated(escalation) => (RED, "escalated", escalation.trigger.clone()),
+        _ => return None,
+    })
+}
+
+fn advice_line(advice: &Advice) -> Option<Line> {
+    Some(match advice {
+        Advice::Reviewed { findings, .. } => match findings.iter().min_by_key(|it| it.severity) {
+            Some(gravest) => {
+                (YELLOW, "reviewed", format!("{}: {gravest}", count(findings.len(), "finding")))
+            }
+            None => (GREEN, "reviewed", "no finding".to_owned()),
+        },
+        Advice::Sorted { verdicts } => {
+            (DIM, "sorted", list(verdicts.iter().map(|it| format!("{} {}", it.finding, it.fate))))
+        }
+        Advice::Malformed { errors } => (YELLOW, "malformed", errors.clone()),
+        Advice::CutOff { reason } => (YELLOW, "cut off", reason.clone()),
         _ => return None,
     })
 }

@@ -26,6 +26,7 @@ pub(super) enum Step {
     Splitting,
     Queued,
     Checking,
+    Review,
     Landing,
 }
 
@@ -40,6 +41,7 @@ pub(super) fn running<'a>(
             Stage::Working => Step::Agent,
             Stage::Queued if matches!(&activity.branch, Some(BranchWork::Checking(checked)) if checked == id) => Step::Checking,
             Stage::Queued => Step::Queued,
+            Stage::Reviewing => Step::Review,
             Stage::Landing { .. } => Step::Landing,
             _ => return None,
         };
@@ -64,6 +66,7 @@ impl fmt::Display for Step {
             Self::Splitting => "splitting",
             Self::Queued => "queued",
             Self::Checking => "checking",
+            Self::Review => "review",
             Self::Landing => "landing",
         })
     }

@@ -1,12 +1,13 @@
 //! The shape of `forge.toml`.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use forge_agent::Kind;
 use forge_core::text::{decode, line_at};
 use forge_core::{Diagnostic, PathPattern, Script};
-use forge_exec::{Granularity, SandboxMode, Schedule};
+use forge_exec::{Granularity, ModelTier, ReviewOptions, SandboxMode, Schedule, Seat};
 use serde::{Deserialize, Deserializer, de};
 
 use super::FILE;
@@ -16,6 +17,9 @@ use crate::units::{Dollars, Length, Tokens, setting};
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Settings {
     pub agent: AgentSection,
+    pub tiers: BTreeMap<ModelTier, AgentSection>,
+    pub roles: BTreeMap<Seat, ModelTier>,
+    pub review: ReviewOptions,
     pub verify: VerifySection,
     pub worktree: WorktreeSection,
     pub run: RunSection,
@@ -74,6 +78,7 @@ pub(super) struct RunSection {
     pub schedule: Option<Schedule>,
     pub retry_budget: Option<u32>,
     pub keep_going: bool,
+    pub interactive: bool,
     pub allow_unverified: bool,
     #[serde(deserialize_with = "setting")]
     pub timeout: Option<Length>,

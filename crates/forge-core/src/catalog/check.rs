@@ -9,6 +9,12 @@ pub(super) fn faults(catalog: &Catalog, only: Option<&PhaseId>) -> Vec<Diagnosti
     let mut faults = catalog.faults.clone();
     for phase in catalog.phases().filter(|phase| wanted(&phase.id)) {
         faults.extend(phase.faults.iter().cloned());
+        let suggestions = phase.suggestions.checks.iter();
+        faults.extend(
+            suggestions.filter_map(|it| {
+                it.fault(catalog.plan(&it.plan).map(AsRef::as_ref), &phase.folder)
+            }),
+        );
         for plan in phase.tasks() {
             faults.extend(unknown_dependencies(catalog, plan));
             faults.extend(weak_checks(plan));

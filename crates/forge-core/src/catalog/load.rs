@@ -3,11 +3,12 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Catalog, PHASES_DIR, Phase, roots};
+use super::{Catalog, PHASES_DIR, Phase, UNFINISHED_MARKER, roots};
 use crate::plan::{PlanName, looks_like_plan};
-use crate::{Diagnostic, Plan, text};
+use crate::{Diagnostic, Plan, Suggestions, text};
 
 const MAX_PLAN_BYTES: u64 = 1 << 20;
+const DESCRIPTIONS: [&str; 6] = ["GOAL.", "DESCRIPTION.", "PHASE.", "SPEC.", "CONTEXT.", "README."];
 
 pub(super) fn catalog(root: &Path) -> Catalog {
     let mut catalog = Catalog::default();
@@ -35,6 +36,22 @@ pub(super) fn catalog(root: &Path) -> Catalog {
 }
 
 fn read_into(phase: &mut Phase, root: &Path, files: &[PathBuf]) {
+    match Suggestions::read(root, &phase.folder) {
+        Ok(suggestions) => phase.suggestions = suggestions,
+        Err(fault) => phase.faults.push(fault),
+    }
+    phase.description = description(files);
+    if let Some(marker) = files.iter().find(|file| file.ends_with(UNFINISHED_MARKER)) {
+        let fault = Diagnostic::error(format!(
+            "Forge was stopped as it wrote the plans of phase {}",
+            phase.id
+        ));
+        phase.faults.push(
+            fault
+                .at(marker, 1)
+                .hint("remove this file and those that it lists, and plan or import again"),
+        );
+    }
     let mut texts = Vec::new();
     for file in files {
         match PlanName::parse(file).map(|_| read(root, file)) {
@@ -67,6 +84,17 @@ fn read_into(phase: &mut Phase, root: &Path, files: &[PathBuf]) {
             );
         }
     }
+}
+
+/// A folder with a summary is of work that is over, whatever became of its plans.
+fn description(files: &[PathBuf]) -> Option<PathBuf> {
+    let named = |wanted: &str| {
+        let name =
+            |file: &Path| file.file_name().unwrap_or_default().to_string_lossy().to_uppercase();
+        files.iter().find(|file| name(file).ends_with(".MD") && name(file).contains(wanted))
+    };
+    let found = DESCRIPTIONS.iter().find_map(|wanted| named(wanted));
+    found.filter(|_| named("SUMMARY").is_none()).cloned()
 }
 
 fn read(root: &Path, file: &Path) -> Result<String, Diagnostic> {

@@ -110,6 +110,7 @@ impl Reader<'_> {
             split_of: None,
             text: String::new(),
             author_roots: self.roots.clone(),
+            confirmed: Vec::new(),
         }
     }
 

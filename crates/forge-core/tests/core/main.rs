@@ -3,6 +3,7 @@
 
 mod catalog;
 mod dag;
+mod import;
 mod plans;
 mod verify;
 

@@ -14,6 +14,8 @@ use crate::Result;
 pub(crate) enum Slot {
     /// Any agent. These are reused, and keep their ignored build output.
     Agent,
+    /// Any agent that plans or judges. No author works here, and nothing is kept of what one does.
+    Judge,
     /// Hooks and checks. No agent ever runs here, so no file that one left can make a check pass.
     Check,
     /// The last check before delivery, made anew each time.
@@ -25,12 +27,12 @@ pub(crate) enum Slot {
 /// The folder that holds a repository's worktrees, and which of the agents' are in use.
 pub(crate) struct Pool {
     folder: PathBuf,
-    leased: Mutex<BTreeSet<usize>>,
+    leased: Mutex<BTreeSet<String>>,
 }
 
 pub(super) struct Lease<'a> {
     pool: &'a Pool,
-    number: usize,
+    name: String,
 }
 
 impl Pool {
@@ -60,26 +62,28 @@ impl Pool {
             Slot::Check => ("check".to_owned(), None),
             Slot::Fresh => ("fresh".to_owned(), None),
             Slot::Person(task) => (format!("take-{task}"), None),
-            Slot::Agent => {
+            Slot::Agent | Slot::Judge => {
                 // The lowest free number is the likeliest to have warm build output.
-                let mut leased = self.leased();
-                let number = (1..=leased.len())
-                    .find(|number| !leased.contains(number))
-                    .unwrap_or(leased.len() + 1);
-                leased.insert(number);
-                (format!("agent-{number}"), Some(Lease { pool: self, number }))
+                let (kind, mut leased) =
+                    (if *slot == Slot::Agent { "agent" } else { "judge" }, self.leased());
+                let name = (1..)
+                    .map(|number| format!("{kind}-{number}"))
+                    .find(|name| !leased.contains(name));
+                let name = name.unwrap_or_default();
+                leased.insert(name.clone());
+                (name.clone(), Some(Lease { pool: self, name }))
             }
         };
         (self.folder.join(name), lease)
     }
 
-    fn leased(&self) -> MutexGuard<'_, BTreeSet<usize>> {
+    fn leased(&self) -> MutexGuard<'_, BTreeSet<String>> {
         self.leased.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        self.pool.leased().remove(&self.number);
+        self.pool.leased().remove(&self.name);
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use forge_core::{Diagnostic, Failure, FailureKind, TaskId, Usage};
-use forge_journal::{Event, Outcome, Pause, RunEvent, Stage, TaskEvent};
+use forge_journal::{Advice, Event, Outcome, Pause, RunEvent, Stage, TaskEvent};
 use jiff::Timestamp;
 
 use super::{Coordinator, Halt, Output, Stop};
@@ -31,7 +31,15 @@ impl Recall {
         };
         match &mut events[..] {
             [Event::Task(_, TaskEvent::AttemptAbandoned { reason, .. })] => *reason = why,
-            [Event::Task(_, TaskEvent::SplitProposed { rejected, .. })] => *rejected = Some(why),
+            [Event::Task(_, TaskEvent::SplitProposed { rejected, malformed: false, .. })] => {
+                *rejected = Some(why)
+            }
+            [
+                Event::Task(
+                    _,
+                    TaskEvent::ConsultationEnded { advice: Advice::CutOff { reason }, .. },
+                ),
+            ] => *reason = why,
             _ => return,
         }
         // The final count may be lower than the running one, and another agent would only be stopped again.
@@ -49,7 +57,7 @@ impl Coordinator {
             self.state
                 .tasks
                 .values()
-                .any(|task| matches!(task.stage, Stage::Pending | Stage::Failed))
+                .any(|task| matches!(task.stage, Stage::Pending | Stage::Failed | Stage::Reviewing))
         };
         (until > self.now && self.may_use_agents() && wants_agent()).then_some(until)
     }

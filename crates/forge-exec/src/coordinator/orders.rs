@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use forge_core::doubt::Decided;
 use forge_core::{Check, CheckOrigin, Decision, TaskId};
-use forge_journal::{Adoption, Done, Landing, Stage, Task};
+use forge_journal::{Adoption, Candidate, Done, Judge, Landing, Review, Stage, Subject, Task};
 
 use super::Coordinator;
+use crate::Seat;
 use crate::order::{
-    AttemptOrder, CheckOrder, DeliveryOrder, Duty, GatesOrder, Point, Rerun, SplitOrder,
-    Summarized, Terms,
+    AttemptOrder, CheckOrder, ConsultOrder, DeliveryOrder, Duty, GatesOrder, Point, Rerun, Rework,
+    SplitOrder, Summarized, Terms, TrialOrder,
 };
 
 impl Coordinator {
@@ -22,13 +24,41 @@ impl Coordinator {
                 whole.and_then(|whole| Some(self.catalog.phase(whole.phase())?.halves(whole)));
             halves.map_or_else(|| vec![other], |halves| halves.filter(|half| *half != id).collect())
         });
+        let subject = task.review.subject.as_ref().filter(|_| task.review.is_reworking);
+        let rework = subject.map(|Subject { parent, commit, .. }| {
+            let latest =
+                task.unfinished.iter().chain(&task.candidate).find(|it| it.base == *parent);
+            let from =
+                latest.cloned().unwrap_or_else(|| Candidate::new(parent.clone(), commit.clone()));
+            let scope = task.candidate.as_ref().map(|it| it.scope.clone()).unwrap_or_default();
+            Box::new(Rework { review: task.review.clone(), from: Candidate { scope, ..from } })
+        });
+        let seat = match () {
+            () if rework.is_some() => Seat::Rework,
+            () if task.retries > 0 || task.failure.is_some() => Seat::Retry,
+            () => Seat::Implement,
+        };
+        let is_standing =
+            |it: &&Decided| it.answer.is_some() || rework.is_some() || task.unfinished.is_some();
         Some(AttemptOrder {
+            seat,
+            decisions: self
+                .state
+                .decisions
+                .iter()
+                .chain(task.decisions.iter().filter(is_standing))
+                .cloned()
+                .collect(),
             plan: Arc::clone(self.catalog.plan(id)?),
             number: task.attempt_number() + 1,
-            base: self.state.branch.as_ref()?.tip.clone(),
+            base: subject.map_or(&self.state.branch.as_ref()?.tip, |it| &it.parent).clone(),
             failure: task.failure.clone(),
-            failed_tree: task.candidate.clone().filter(|_| task.failure.is_some()),
-            unfinished: task.unfinished.clone(),
+            failed_tree: task
+                .candidate
+                .clone()
+                .filter(|_| task.failure.is_some() && rework.is_none()),
+            unfinished: task.unfinished.clone().filter(|_| rework.is_none()),
+            rework,
             terms: self.terms(id),
             must_pass: self.duties(task),
             dependencies: dependencies.filter_map(|other| self.summarized(other)).collect(),
@@ -43,8 +73,42 @@ impl Coordinator {
             base: self.state.branch.as_ref()?.tip.clone(),
             failure: task.failure.clone(),
             decision,
+            fault: task.split_fault.clone(),
             number: task.splits_asked + 1,
             terms: self.terms(id),
+        })
+    }
+
+    pub(super) fn consult_order(&self, id: &TaskId, judge: Judge) -> Option<ConsultOrder> {
+        let task = self.state.tasks.get(id)?;
+        // A judge holds the change against what its author was told.
+        let told =
+            self.state.steering.iter().filter(|it| !it.cancelled && it.applied_to.contains(id));
+        let answered = task.decisions.iter().filter(|it| it.answer.is_some());
+        Some(ConsultOrder {
+            plan: Arc::clone(self.catalog.plan(id)?),
+            judge,
+            number: task.consultations + 1,
+            attempt: task.attempt_number(),
+            review: task.review.clone(),
+            subject: task.review.subject.clone()?,
+            decisions: self.state.decisions.iter().chain(answered).cloned().collect(),
+            terms: Terms {
+                guidance: told.map(|it| it.guidance.clone()).collect(),
+                allowance: self.allowance(id),
+            },
+        })
+    }
+
+    pub(super) fn trial_order(&self) -> Option<TrialOrder> {
+        let is_due =
+            |task: &&Task| task.stage == Stage::Reviewing && !task.review.trials.is_empty();
+        let task = self.state.tasks.values().find(is_due)?;
+        Some(TrialOrder {
+            plan: Arc::clone(self.catalog.plan(&task.info.id)?),
+            attempt: task.attempt_number(),
+            commit: task.review.subject.as_ref()?.commit.clone(),
+            trials: task.review.trials.clone(),
         })
     }
 
@@ -55,6 +119,8 @@ impl Coordinator {
             attempt: task.attempt_number(),
             candidate: task.candidate.clone()?,
             by_person: task.fixed_by_person,
+            is_redo: task.disowned,
+            review: if task.fixed_by_person { Review::default() } else { task.review.clone() },
             approval: task.approval.clone(),
             origin: self.state.origin.clone(),
             tip: branch.tip.clone(),

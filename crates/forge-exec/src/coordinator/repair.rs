@@ -6,12 +6,15 @@ use forge_journal::{Deferral, Escalation, Event, Hold, RepairOutcome, Stage, Tas
 use forge_repair::{History, Situation, TaskShape, decide, decide_before_start};
 
 use super::Coordinator;
+use super::review::fails_in_review;
 use crate::order::Job;
 
 impl Coordinator {
     pub(super) fn repair_failures(&mut self) {
         let failed = self.state.tasks.iter().filter(|(id, task)| {
-            task.stage == Stage::Failed && !self.jobs.contains(&Job::Agent((*id).clone()))
+            task.stage == Stage::Failed
+                && !fails_in_review(task)
+                && !self.jobs.contains(&Job::Agent((*id).clone()))
         });
         let decisions: Vec<_> = failed
             .filter_map(|(id, task)| Some((id.clone(), task.attempt_number(), self.decide(task)?)))
@@ -57,7 +60,11 @@ impl Coordinator {
     }
 
     pub(super) fn split_before_start(&self, id: &TaskId) -> Option<Decision> {
-        let task = self.state.tasks.get(id).filter(|task| task.failure.is_none())?;
+        let task = self
+            .state
+            .tasks
+            .get(id)
+            .filter(|task| task.failure.is_none() && !task.review.is_reworking)?;
         decide_before_start(*self.policy.context_tokens.get(id)?, &self.history(task))
     }
 
@@ -83,7 +90,7 @@ impl Coordinator {
         history
     }
 
-    /// The request with which a run ends while tasks wait for approval.
+    /// The request with which a run ends while tasks wait for approval or for an answer.
     pub(super) fn request_for_rulings(&self) -> Option<Escalation> {
         let held = self.state.tasks.iter().filter_map(|(id, task)| match &task.stage {
             Stage::Waiting(hold) => Some((id, hold)),
@@ -93,19 +100,37 @@ impl Coordinator {
         let reasons = held.iter().flat_map(|(id, hold)| {
             hold.reasons.iter().map(move |reason| format!("{id}: {reason}\n"))
         });
-        (!held.is_empty()).then(|| Escalation {
-            trigger: format!(
-                "Checked, and waiting for approval: {}.",
-                list(held.iter().map(|(id, _)| id))
-            ),
+        let questions: Vec<_> =
+            self.state.open_questions().filter_map(|(id, it)| Some((id?, it))).collect();
+        let asked = questions.iter().map(|(id, question)| format!("{id}: {question}\n"));
+        let mut askers: Vec<_> = questions.iter().map(|(id, _)| id).collect();
+        askers.dedup();
+        let triggers = [
+            (!held.is_empty()).then(|| {
+                format!(
+                    "Checked, and waiting for approval: {}.",
+                    list(held.iter().map(|(id, _)| id))
+                )
+            }),
+            (!askers.is_empty()).then(|| format!("Waiting for an answer: {}.", list(askers))),
+        ];
+        let advice = held.iter().map(|(id, _)| Hold::advice(id));
+        let trigger = triggers.into_iter().flatten().reduce(|one, other| format!("{one} {other}"));
+        trigger.map(|trigger| Escalation {
+            trigger,
             last_completed_task: self.state.last_completed.clone(),
-            error: reasons.collect(),
-            action_needed: held.iter().map(|(id, _)| Hold::advice(id)).collect(),
+            error: reasons.chain(asked).collect(),
+            action_needed: advice.chain(questions.iter().map(|(_, it)| it.advice())).collect(),
             resume_command: format!("forge run {}", self.state.id),
         })
     }
 
-    fn escalation(&self, id: &TaskId, failure: &Failure, decision: &Decision) -> Escalation {
+    pub(super) fn escalation(
+        &self,
+        id: &TaskId,
+        failure: &Failure,
+        decision: &Decision,
+    ) -> Escalation {
         let kept = self
             .state
             .tasks

@@ -7,8 +7,8 @@ use forge_core::{Decision, Node, TaskId};
 use forge_journal::{Event, Stage, TaskEvent};
 
 use super::{Coordinator, Halt};
-use crate::Schedule;
 use crate::order::{Job, Order, Terms};
+use crate::{Schedule, Seat};
 
 impl Coordinator {
     pub(super) fn start_tasks(&mut self) {
@@ -81,7 +81,8 @@ impl Coordinator {
     pub(super) fn start_split(&mut self, id: &TaskId, decision: Decision) {
         let Some(order) = self.split_order(id, decision) else { return };
         let reason = order.decision.reason.clone();
-        self.record(Event::Task(id.clone(), TaskEvent::SplitStarted { reason }));
+        let worker = self.worker(Seat::Split);
+        self.record(Event::Task(id.clone(), TaskEvent::SplitStarted { reason, worker }));
         self.record_steering(id, &order.terms);
         self.dispatch(Order::Split(order));
     }
@@ -103,7 +104,11 @@ impl Coordinator {
         } else if let Some(order) = self.attempt_order(id) {
             self.record(Event::Task(
                 id.clone(),
-                TaskEvent::AttemptStarted { attempt: order.number, base: order.base.clone() },
+                TaskEvent::AttemptStarted {
+                    attempt: order.number,
+                    base: order.base.clone(),
+                    worker: self.worker(order.seat),
+                },
             ));
             self.record_steering(id, &order.terms);
             self.dispatch(Order::Attempt(order));
@@ -138,6 +143,7 @@ impl Coordinator {
     fn under_way(&self) -> usize {
         let is_under_way = |(id, task): &(&TaskId, &forge_journal::Task)| match task.stage {
             Stage::Queued => self.may_land(id),
+            Stage::Reviewing => !self.jobs.contains(&Job::Agent((*id).clone())),
             Stage::Landing { .. } => true,
             _ => false,
         };

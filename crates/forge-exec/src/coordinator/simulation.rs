@@ -1,6 +1,7 @@
 //! Whole runs from a seed, with no I/O: random plans, outcomes, interleavings, spend, outages,
 //! steering, stops and crashes. `FORGE_SIMULATION_SEEDS` says how many.
 
+mod judges;
 mod referee;
 mod workers;
 
@@ -8,7 +9,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 use forge_core::{AuthorRoots, Plan};
-use forge_journal::{Approval, Guidance, Scope, Sync};
+use forge_journal::{Approval, Guidance, Reply, Scope, Sync};
 
 use self::referee::Referee;
 use self::workers::Workers;
@@ -88,6 +89,12 @@ impl World {
             backoff: Duration::from_secs(rng.u64(1..100)),
             run_budget,
             task_budget,
+            review: ReviewOptions {
+                rounds: rng.u32(..4),
+                reproduce: rng.bool(),
+                ..ReviewOptions::default()
+            },
+            workers: BTreeMap::new(),
         };
         Self {
             plans,
@@ -237,6 +244,16 @@ impl World {
                 TaskEvent::Approved(Approval { digest: text, by })
             };
             inputs.push(Input::News(Event::Task(task.info.id.clone(), ruling)));
+        }
+        if let Some((Some(id), question)) =
+            self.journal.open_questions().next().filter(|_| self.rng.u8(..4) == 0)
+        {
+            let reply = Reply {
+                decision_id: question.id.clone(),
+                by: String::new(),
+                answer: String::new(),
+            };
+            inputs.push(Input::News(Event::Task(id.clone(), TaskEvent::Answered(reply))));
         }
         for _ in 0..self.rng.usize(1..3).min(self.orders.len()) {
             let index = self.rng.usize(..self.orders.len());

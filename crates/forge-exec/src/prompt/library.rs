@@ -73,13 +73,17 @@ impl Library {
         library
     }
 
-    /// The instructions, conventions, persona and skills for one plan.
-    pub(crate) fn guidance(&self, plan: &Plan) -> Vec<Part<'_>> {
-        let standing = self.standing.iter().map(|(title, text, artefact)| Part {
+    /// The instructions and conventions.
+    pub(crate) fn standing(&self) -> impl Iterator<Item = Part<'_>> {
+        self.standing.iter().map(|(title, text, artefact)| Part {
             title: title.clone(),
             text,
             artefact: artefact.clone(),
-        });
+        })
+    }
+
+    /// Those, with the persona and the skills for one plan.
+    pub(crate) fn guidance(&self, plan: &Plan) -> Vec<Part<'_>> {
         let persona = plan.persona.as_ref().map(|name| Part {
             title: format!("Your persona: {name}"),
             text: self
@@ -97,7 +101,7 @@ impl Library {
             text: &skill.text,
             artefact: artefact(Kind::Skills, name),
         });
-        standing.chain(persona).chain(skills).collect()
+        self.standing().chain(persona).chain(skills).collect()
     }
 
     /// The name of all that a prompt can hold.

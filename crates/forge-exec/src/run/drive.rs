@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use forge_agent::Cancel;
 use forge_core::Diagnostic;
-use forge_journal::{Event, PhaseState, Ruling, RunEvent, SteeringQueue, TaskEvent};
+use forge_journal::{Event, PhaseState, RunEvent, SteeringQueue, TaskEvent};
 use jiff::Timestamp;
 
 use super::watch::{INTERVAL, Watch};
@@ -18,7 +18,7 @@ use crate::recorder::Recorder;
 use crate::share::{Pusher, Setback};
 use crate::site::Site;
 use crate::work::{Crew, LocalAttempts, Tether};
-use crate::{Activity, BranchWork, Error, Result, Update, disk};
+use crate::{Activity, BranchWork, Error, Result, Update, approval, disk};
 
 const BEAT: Duration = Duration::from_secs(1);
 /// `auto-state.json` is written on every so many beats, so that its times do not stand still.
@@ -135,14 +135,13 @@ impl Driver<'_> {
         self.site.cancel.is_cancelled().then_some(Stop::Signal).or_else(|| self.watch.stop())
     }
 
-    /// The guidance and the rulings that the journal does not have yet.
+    /// The guidance, the rulings and the answers that the journal does not have yet.
     fn mail(&self) -> (Vec<Event>, Vec<Diagnostic>) {
         let Site { repo, redactor, store, options, phase, .. } = self.site;
         let queue = SteeringQueue::read(repo.root()).redacted(redactor);
         let Some(state) = self.recorder.state(phase) else { return (Vec::new(), queue.faults) };
-        let rulings =
-            Ruling::received(store, state, |ruling| options.gates.may_approve(&ruling.by));
-        ([queue.news_for(state, self.recorder.journal.ledger()), rulings].concat(), queue.faults)
+        let news = queue.news_for(state, self.recorder.journal.ledger());
+        ([news, approval::mail(store, state, options)].concat(), queue.faults)
     }
 
     /// Says whether there is mail to take in.
@@ -194,10 +193,13 @@ fn take_stock(site: &Site, event: &Event, state: &PhaseState) {
 }
 
 fn is_worth_pushing(event: &Event) -> bool {
-    use TaskEvent::{ApprovalRequested, Landed, Repair, Unchanged};
+    use TaskEvent::{ApprovalRequested, Escalated, Landed, Repair, Unchanged};
     matches!(
         event,
-        Event::Task(_, Landed { .. } | Unchanged { .. } | Repair { .. } | ApprovalRequested(_))
+        Event::Task(
+            _,
+            Landed { .. } | Unchanged { .. } | Repair { .. } | Escalated(_) | ApprovalRequested(_)
+        )
     )
 }
 

@@ -48,6 +48,7 @@ impl Package {
         let phase = history.state().id.clone();
         let passing = history.state().tasks.values().filter(|task| {
             task.stage.is_done()
+                || task.review.is_open()
                 || matches!(task.stage, Stage::Queued | Stage::Waiting(_) | Stage::Landing { .. })
         });
         let passing: BTreeSet<&ObjectId> =
@@ -56,7 +57,8 @@ impl Package {
             is_of(name, &phase)
                 && (matches!(trees, Trees::All)
                     || passing.contains(commit)
-                    || name.ends_with("/waiting"))
+                    || name.ends_with("/waiting")
+                    || name.contains("/reviewed-"))
         });
         let manifest = Manifest { schema_version: VERSION, pins: pins.collect(), phase };
         let unwritable = |error: serde_json::Error| Error::file(JOURNAL)(error.into());

@@ -14,6 +14,8 @@ use crate::site::Site;
 pub(crate) const RECORD_FILE: &str = ".pipeline/scope-check.json";
 /// The rule of a changed file that nothing explains.
 pub(crate) const UNJUSTIFIED: &str = "unjustified";
+pub(super) const JUSTIFIED: &str = "justified";
+const NOT_DONE: &str = "not-done";
 const RECORD_LIMIT: u64 = 1 << 20;
 
 pub(super) struct Account {
@@ -24,7 +26,14 @@ pub(super) struct Account {
 }
 
 impl Account {
-    pub(super) fn of(site: &Site, plan: &Plan, changed: &[PathBuf], worktree: &Path) -> Self {
+    /// What was said in `earlier` rounds stands, unless the record says otherwise.
+    pub(super) fn of(
+        site: &Site,
+        plan: &Plan,
+        changed: &[PathBuf],
+        worktree: &Path,
+        earlier: &[Finding],
+    ) -> Self {
         let (record, fault) = read(worktree, &site.redactor)
             .map_or_else(|why| (Record::default(), Some(why)), |record| (record, None));
         // Nobody lists a lockfile, which follows from its manifest.
@@ -35,17 +44,22 @@ impl Account {
         let outside = changed.iter().filter(|path| !is_planned(path)).map(|path| {
             let file = path.to_string_lossy();
             match record.reason_for(&file) {
-                Some(reason) => Finding::new(
-                    "justified",
-                    format!("outside the plan: {}", headline(reason, 300)),
-                ),
-                None => Finding::new(UNJUSTIFIED, "outside the plan, with no reason given"),
+                Some(reason) => {
+                    Finding::new(JUSTIFIED, format!("outside the plan: {}", headline(reason, 300)))
+                }
+                None => earlier
+                    .iter()
+                    .find(|it| it.file.as_deref() == Some(&file))
+                    .cloned()
+                    .unwrap_or_else(|| {
+                        Finding::new(UNJUSTIFIED, "outside the plan, with no reason given")
+                    }),
             }
             .at(file, None)
         });
         let undone = record.not_done.iter().map(|item| {
             Finding::new(
-                "not-done",
+                NOT_DONE,
                 format!(
                     "left undone: {} ({})",
                     headline(&item.what, 200),
@@ -53,7 +67,9 @@ impl Account {
                 ),
             )
         });
-        Self { findings: outside.chain(undone).collect(), fault }
+        let still_undone =
+            earlier.iter().filter(|it| it.rule == NOT_DONE && record.not_done.is_empty());
+        Self { findings: outside.chain(undone).chain(still_undone.cloned()).collect(), fault }
     }
 
     pub(super) fn unexplained(&self) -> Vec<&str> {

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use forge_agent::Role;
+use forge_core::Finding;
 use forge_journal::{Candidate, TaskEvent};
 
 use super::account::Account;
 use super::capture::{SCRATCH_DIR, capture_attempt};
 use super::desk::Desk;
 use super::ending::{ACCOUNT_LOGS, Attempted, conclude, summary_paths};
-use super::{Tether, delivery, quarantine};
+use super::{Tether, delivery, quarantine, rework};
 use crate::bench::{Occupant, clear, write_inside};
 use crate::order::AttemptOrder;
 use crate::site::Site;
@@ -28,7 +29,13 @@ impl Attempts for LocalAttempts<'_> {
     fn attempt(&self, order: &AttemptOrder, tether: Tether) -> Result<Attempted> {
         let (site, plan) = (self.0, &order.plan);
         let logs = site.store.attempt_logs(&plan.id, order.number);
-        let mut desk = Desk::prepare(site, &order.base, logs, &order.terms, tether)?;
+        let mut desk = Desk::prepare(site, order.seat, &order.base, logs, &order.terms, tether)?;
+        let (mut role, mut scope) = (Role::Implement, Vec::new());
+        if let Some(round) = &order.rework {
+            let (tree, said) = rework::outset(site, round)?;
+            desk.lay_out(&tree)?;
+            (role, scope) = (Role::Rework, said);
+        }
         let worktree = desk.bench.path().to_owned();
         summary_paths(plan).iter().try_for_each(|path| clear(&worktree, path))?;
         let there_before: HashSet<PathBuf> =
@@ -43,10 +50,15 @@ impl Attempts for LocalAttempts<'_> {
             unfinished: offer(site, &worktree, order.unfinished.as_ref(), "unfinished.patch")?,
         };
         let prompt = prompt::implement(site, order, &worktree, &summaries, &patches)?;
-        let occupant =
-            Occupant { task: plan.id.clone(), attempt: order.number, base: order.base.clone() };
+        let occupant = Occupant {
+            task: plan.id.clone(),
+            attempt: order.number,
+            base: order.base.clone(),
+            seat: order.seat,
+            scope,
+        };
         desk.bench.occupy(occupant.clone())?;
-        let report = desk.ask(&plan.id, order.number, Role::Implement, &prompt)?;
+        let report = desk.ask(Some(&plan.id), order.number, role, &prompt)?;
         let captured = capture_attempt(site, &mut desk.bench, plan, &order.base, order.number)?;
         if let Some((_, found)) = &captured.leak {
             quarantine::drop_refs(site, &desk.refs, &order.base, found)?;
@@ -56,7 +68,7 @@ impl Attempts for LocalAttempts<'_> {
         let mut attempted =
             conclude(site, &mut desk.bench, plan, &occupant, &report, captured, is_new)?;
         if attempted.owes_account {
-            ask_for_account(&mut attempted, site, order, &mut desk, &changed)?;
+            ask_for_account(&mut attempted, site, order, &mut desk, &changed, &occupant.scope)?;
         }
         Ok(attempted)
     }
@@ -69,21 +81,22 @@ fn ask_for_account(
     order: &AttemptOrder,
     desk: &mut Desk,
     changed: &[PathBuf],
+    earlier: &[Finding],
 ) -> Result<()> {
     let TaskEvent::AttemptFinished { usage, candidate, words, .. } = &mut attempted.event else {
         return Ok(());
     };
     let (plan, worktree) = (&order.plan, desk.bench.path().to_owned());
-    let account = Account::of(site, plan, changed, &worktree);
+    let account = Account::of(site, plan, changed, &worktree, earlier);
     let prompt =
         prompt::account(plan, &worktree, &account.unexplained(), account.fault.as_deref(), words);
     desk.pass_on(site.store.attempt_logs(&plan.id, order.number).join(ACCOUNT_LOGS), *usage);
-    match desk.ask(&plan.id, order.number, Role::Scope, &prompt) {
+    match desk.ask(Some(&plan.id), order.number, Role::Scope, &prompt) {
         Ok(report) => usage.add(&report.usage),
         Err(Error::Interrupted) => {}
         Err(error) => return Err(error),
     }
-    let second = Account::of(site, plan, changed, &worktree);
+    let second = Account::of(site, plan, changed, &worktree, earlier);
     if second.unexplained().len() < account.unexplained().len() {
         candidate.scope = second.findings;
     }

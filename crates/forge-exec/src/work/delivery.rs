@@ -51,7 +51,16 @@ pub(super) fn deliver(site: &Site, lock: &RunLock, order: &DeliveryOrder) -> Res
     for (path, text) in owed_files(site, order, |path| Ok(in_checkout(site, path)))? {
         write_atomically(&site.repo.root().join(path), &text)?;
     }
-    Ok(vec![Event::Run(RunEvent::Delivered { commit: order.tip.clone() })])
+    let summarized = order
+        .owed
+        .iter()
+        .filter(|it| it.task.as_ref().is_some_and(|task| task.evidence().is_some()));
+    let summaries = summarized
+        .filter_map(|it| Some((it.id.clone(), text::sha256(in_checkout(site, &it.path)?))));
+    Ok(vec![Event::Run(RunEvent::Delivered {
+        commit: order.tip.clone(),
+        summaries: summaries.collect(),
+    })])
 }
 
 /// What a dependent task is told of this one.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use forge_agent::{Agent, Kind, Report, Request, Role, Supervision, TroubleKind};
+use forge_agent::{Agent, Exit, Kind, Report, Request, Role, Supervision, TroubleKind};
 use forge_core::text::{headline, printable};
 use forge_core::{Diagnostic, ObjectId, TaskId, Usage};
 use forge_git::REPOSITORY_VARIABLES;
@@ -13,9 +13,9 @@ use crate::bench::{Bench, Log, Slot, clear};
 use crate::error::verdict;
 use crate::order::{Outage, Terms};
 use crate::site::Site;
-use crate::{Error, Result};
+use crate::{Error, Result, Seat};
 
-pub(super) struct Desk<'a> {
+pub(crate) struct Desk<'a> {
     site: &'a Site,
     agent: &'a Agent,
     base: &'a ObjectId,
@@ -31,8 +31,9 @@ pub(super) struct Desk<'a> {
 
 impl<'a> Desk<'a> {
     /// An agent's worktree at `base`, with the uncommitted planning files in it for reading.
-    pub(super) fn prepare(
+    pub(crate) fn prepare(
         site: &'a Site,
+        seat: Seat,
         base: &'a ObjectId,
         logs: PathBuf,
         terms: &'a Terms,
@@ -40,10 +41,11 @@ impl<'a> Desk<'a> {
     ) -> Result<Self> {
         // Under an earlier journal, another agent may have had this number.
         let _ = std::fs::remove_dir_all(&logs);
-        let agent = site.options.agent.as_ref();
+        let agent = site.options.agent_for(seat);
         let agent =
             agent.ok_or_else(|| Diagnostic::error("no agent is set").hint("run `forge init`"))?;
-        let mut bench = Bench::open(site, &Slot::Agent, base)?;
+        let mut bench =
+            Bench::open(site, if seat.judges() { &Slot::Judge } else { &Slot::Agent }, base)?;
         clear(bench.path(), Path::new(SCRATCH_DIR))?;
         let log = Log(logs.join("setup.log"));
         // This commit was set up when it was checked, so the task is not to blame.
@@ -56,22 +58,30 @@ impl<'a> Desk<'a> {
         Ok(Self { site, agent, base, logs, terms, tether, spent: Usage::default(), refs, bench })
     }
 
+    /// Lays out `tree` as a change that is not committed.
+    pub(crate) fn lay_out(&mut self, tree: &ObjectId) -> Result<()> {
+        // It may be just this that the agent is to put right.
+        let _ = verdict(self.bench.furnish(self.base, tree, &Log(self.logs.join("setup.log"))))?;
+        self.bench.copy_in(&self.site.uncommitted_planning)
+    }
+
     /// Readies the desk, as it was left, for one more agent.
-    pub(super) fn pass_on(&mut self, logs: PathBuf, spent: Usage) {
+    pub(crate) fn pass_on(&mut self, logs: PathBuf, spent: Usage) {
         (self.logs, self.spent) = (logs, spent);
     }
 
     /// Runs the agent, then undoes whatever it did with git here. Its files stay.
-    pub(super) fn ask(
+    pub(crate) fn ask(
         &self,
-        task: &TaskId,
+        task: Option<&TaskId>,
         attempt: u32,
         role: Role,
         prompt: &str,
     ) -> Result<Report> {
         let repo = &self.site.repo;
-        let mut request = Request::new(task, prompt, self.bench.path(), &self.logs);
-        (request.attempt, request.role, request.unset) = (attempt, role, REPOSITORY_VARIABLES);
+        let mut request = Request::new(prompt, self.bench.path(), &self.logs);
+        (request.task, request.attempt) = (task, attempt);
+        (request.role, request.unset) = (role, REPOSITORY_VARIABLES);
         (request.silence, request.allowance) = (
             self.site.options.silence_timeout,
             self.terms.allowance.map(|most| most - self.spent.cost_usd.unwrap_or(0.0)),
@@ -79,7 +89,8 @@ impl<'a> Desk<'a> {
         if request.allowance.is_some_and(|left| left <= 0.0) {
             return Err(Error::Interrupted);
         }
-        let sandbox = self.bench.sandbox()?.map(|sandbox| self.site.for_agent(sandbox));
+        let sandbox =
+            self.bench.sandbox()?.map(|sandbox| self.site.for_agent(self.agent.kind, sandbox));
         let Tether { cancel, on_usage } = self.tether;
         let on_usage = |mut usage: Usage| {
             usage.add(&self.spent);
@@ -105,13 +116,18 @@ impl<'a> Desk<'a> {
 }
 
 /// What the agent of a killed run had come to.
-pub(super) fn recover(site: &Site, logs: &Path) -> Result<Report> {
+pub(crate) fn recover(site: &Site, seat: Seat, logs: &Path) -> Result<Report> {
     let unset = || Agent::new(Kind::Command, Vec::new());
-    site.options.agent.clone().unwrap_or_else(unset).recover(logs).map_err(Error::file(logs))
+    site.options
+        .agent_for(seat)
+        .cloned()
+        .unwrap_or_else(unset)
+        .recover(logs)
+        .map_err(Error::file(logs))
 }
 
 /// Trouble that no task caused and no retry would cure.
-pub(super) fn outage(report: &Report) -> Option<Outage> {
+pub(crate) fn outage(report: &Report) -> Option<Outage> {
     let trouble = report.trouble.as_ref()?;
     let said = printable(&trouble.message).split_whitespace().collect::<Vec<_>>().join(" ");
     let said = said.strip_prefix("the agent ").map_or(said.clone(), |rest| format!("it {rest}"));
@@ -124,4 +140,10 @@ pub(super) fn outage(report: &Report) -> Option<Outage> {
     };
     let hint = format!("{remedy}, then run again; no retry was used");
     Some(Outage::Lasting(Diagnostic::error(reason).hint(hint)))
+}
+
+/// Why an agent's work must be done again through no fault of its own, if it must.
+pub(crate) fn interruption(report: &Report) -> Option<String> {
+    let cut_off = (report.exit == Exit::Cancelled).then(|| "the agent was cut off".to_owned());
+    outage(report).map(|outage| outage.reason().to_owned()).or(cut_off)
 }

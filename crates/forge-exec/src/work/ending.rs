@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use forge_agent::{Exit, Report, TroubleKind};
+use forge_core::doubt::{Decided, Doubt};
 use forge_core::text::{abridge, headline, printable};
 use forge_core::{Failure, FailureKind, Format, Plan, TaskId};
 use forge_git::{ChangeKind, Worktree};
@@ -17,7 +18,7 @@ use super::{desk, quarantine};
 use crate::bench::{self, Bench, Occupant};
 use crate::order::{Answer, Outage};
 use crate::site::Site;
-use crate::{Error, Result, disk};
+use crate::{Error, Result, Seat, disk};
 
 /// The folder, among an attempt's logs, for those of the agent that explains its files.
 pub(super) const ACCOUNT_LOGS: &str = "scope";
@@ -33,6 +34,8 @@ pub(crate) struct Attempted {
     kept: Option<Taken>,
     /// Whether a second agent is to explain its files, whose cost is not in `event` yet.
     pub owes_account: bool,
+    #[serde(default)]
+    seat: Seat,
     #[serde(skip)]
     pub outage: Option<Outage>,
 }
@@ -70,7 +73,7 @@ pub(crate) fn recover_attempt(site: &Site, plan: &Plan, number: u32) -> Result<V
         if let (TaskEvent::AttemptFinished { usage, .. }, true) =
             (&mut attempted.event, attempted.owes_account)
         {
-            usage.add(&desk::recover(site, &logs.join(ACCOUNT_LOGS))?.usage);
+            usage.add(&desk::recover(site, attempted.seat, &logs.join(ACCOUNT_LOGS))?.usage);
         }
         return Ok(attempted.events().collect());
     }
@@ -80,7 +83,7 @@ pub(crate) fn recover_attempt(site: &Site, plan: &Plan, number: u32) -> Result<V
     let found =
         occupied.find(|(occupant, _)| (&occupant.task, occupant.attempt) == (&plan.id, number));
     let Some((occupant, worktree)) = found else { return Ok(Vec::new()) };
-    let report = desk::recover(site, &logs)?;
+    let report = desk::recover(site, occupant.seat, &logs)?;
     worktree.forget_git_state(&occupant.base)?;
     let mut bench = Bench::reopen(site, worktree.path())?;
     bench.forget_setup()?;
@@ -119,9 +122,14 @@ pub(super) fn conclude(
         let ignored = ignored.take(10).map(|path| path.to_string_lossy().into_owned()).collect();
         let failure =
             agent_failure(report, plan, is_empty).filter(|_| kept.is_none()).or(captured.failure);
-        let account = Account::of(site, plan, &captured.changed, bench.path());
-        owes_account = failure.is_none() && !account.unexplained().is_empty();
-        let takeaways = Takeaways::of(report, &site.redactor);
+        let account = Account::of(site, plan, &captured.changed, bench.path(), &occupant.scope);
+        let takeaways =
+            Takeaways::of(report, &site.store.attempt_logs(&plan.id, attempt), &site.redactor);
+        let decide = |doubt: &Doubt| doubt.clone().decide(&plan.id.to_string(), site.options.mode);
+        let decisions: Vec<_> = takeaways.doubts.iter().map(decide).collect();
+        owes_account = failure.is_none()
+            && !account.unexplained().is_empty()
+            && !decisions.iter().any(Decided::waits);
         if let Some(why) = &takeaways.fault {
             site.notices.give(format!(
                 "the result file of {}, attempt {attempt}, is not JSON and was not read: {why}",
@@ -133,12 +141,19 @@ pub(super) fn conclude(
             attempt,
             words: site.redactor.redact(&words(&takeaways.words, plan, bench.path())).into_owned(),
             learnings: if site.learner.is_listening() { takeaways.learnings } else { Vec::new() },
+            decisions,
             usage,
-            candidate: Candidate { ignored, scope: account.findings, ..captured.candidate },
+            candidate: Candidate {
+                ignored,
+                scope: account.findings,
+                needed: takeaways.needed,
+                ..captured.candidate
+            },
             failure: failure.map(|failure| site.explain(failure)),
         }
     };
-    let attempted = Attempted { schema_version: 1, event, kept, owes_account, outage };
+    let attempted =
+        Attempted { schema_version: 1, event, kept, owes_account, seat: occupant.seat, outage };
     attempted.save(site, &plan.id, attempt).map(|()| attempted)
 }
 

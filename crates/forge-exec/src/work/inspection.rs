@@ -7,6 +7,7 @@ use forge_core::{FailureKind, FileChange, Finding, Gate, GateReport, GateStatus,
 use forge_gates::secrets::{self, RULES_FILE};
 use forge_gates::tier::{self, Tier};
 use forge_gates::{approval, debt, tamper};
+use forge_journal::ReviewEnding;
 
 use super::account::UNJUSTIFIED;
 use super::findings::{report, require_none};
@@ -84,7 +85,14 @@ impl<'a> Inspection<'a> {
         };
         let (rules, settings) =
             (edit(Path::new(RULES_FILE)), gates.settings_file.as_deref().and_then(edit));
-        let mut reasons: Vec<Finding> = checkpoints.chain(rules).collect();
+        let unanswered = match &self.order.review.ending {
+            Some(ReviewEnding::Unanswered { errors }) => {
+                Some(Finding::new("review", headline(errors, 400)))
+            }
+            _ => None,
+        };
+        let mut reasons: Vec<Finding> =
+            unanswered.into_iter().chain(checkpoints).chain(rules).collect();
         let needs_person = !reasons.is_empty()
             || settings.is_some() && gates.are_set()
             || verdict.tier >= if gates.approve_tier_2 { Tier::Two } else { Tier::Three };

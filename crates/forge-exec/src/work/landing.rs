@@ -1,9 +1,9 @@
 //! Puts a tree on the tip, commits it, and checks exactly that commit.
 
-use forge_core::text::{headline, list};
+use forge_core::text::list;
 use forge_core::{
-    Check, CheckOrigin, Diagnostic, Evidence, Failure, FailureKind, KnownFailures, ObjectId,
-    PathPattern, Verify,
+    Check, CheckOrigin, Diagnostic, Evidence, Failure, FailureKind, GateReport, KnownFailures,
+    ObjectId, PathPattern,
 };
 use forge_git::Author;
 use forge_journal::{Event, Hold, LogFile, Ruling, TaskEvent};
@@ -11,6 +11,7 @@ use forge_journal::{Event, Hold, LogFile, Ruling, TaskEvent};
 use super::hooks::Hooks;
 use super::inspection::{Clearance, Inspection};
 use super::test_gates::TestGates;
+use super::{receipt, rework};
 use crate::bench::{Bench, Log, Slot};
 use crate::error::{Tried, verdict};
 use crate::order::CheckOrder;
@@ -25,14 +26,15 @@ pub(super) fn check(site: &Site, order: &CheckOrder) -> Result<Vec<Event>> {
     let what = if order.by_person { "A person's fix" } else { "The change" };
     log.append(&format!("# {what} on top of {}", order.tip.short()))?;
     let bench = Bench::open(site, &Slot::Check, &order.tip)?;
-    let mut checking = Checking { site, order, bench, log };
+    let mut checking = Checking { site, order, bench, log, rework: None };
     let event = match verdict(checking.run())? {
         Ok(event) => event,
         Err(failure) => {
             // A tree that fails may have damaged what is installed, which later trees rely on.
             checking.bench.forget_setup()?;
             TaskEvent::Failed {
-                failure: site.explain(with_ignored(failure, order)),
+                failure: site
+                    .explain(with_reverts(with_ignored(failure, order), checking.rework.as_ref())),
                 must_pass: None,
             }
         }
@@ -56,17 +58,30 @@ fn with_ignored(failure: Failure, order: &CheckOrder) -> Failure {
     failure.with_output(output.trim_start())
 }
 
+/// The tree that failed is not quite the one that the agent left.
+fn with_reverts(failure: Failure, rework: Option<&GateReport>) -> Failure {
+    let notes = rework.iter().flat_map(|it| &it.findings).map(|it| format!("\n{it}"));
+    Failure { output: failure.output + &notes.collect::<String>(), ..failure }
+}
+
 struct Checking<'a> {
     site: &'a Site,
     order: &'a CheckOrder,
     bench: Bench<'a>,
     log: Log,
+    /// What the rework gate said, after a round.
+    rework: Option<GateReport>,
 }
 
 impl Checking<'_> {
     fn run(&mut self) -> Tried<TaskEvent> {
-        let (site, CheckOrder { plan, candidate, tip, .. }) = (self.site, self.order);
-        let merge = site.repo.put_on(tip, &candidate.base, &candidate.commit)?;
+        let (site, CheckOrder { plan, candidate, tip, review, .. }) = (self.site, self.order);
+        let mut work = candidate.commit.clone();
+        if let Some(subject) = review.subject.as_ref().filter(|_| review.is_reworking) {
+            let (commit, report) = rework::gate(site, review, subject, candidate)?;
+            (work, self.rework) = (commit, Some(report));
+        }
+        let merge = site.repo.put_on(tip, &candidate.base, &work)?;
         if !merge.conflicts.is_empty() {
             let files = list(merge.conflicts.iter().map(|path| path.display()));
             self.log.append(&format!("[merge conflict in {files}]\n"))?;
@@ -78,7 +93,7 @@ impl Checking<'_> {
         }
         let tip_tree = site.repo.tree_of(tip)?;
         if merge.tree == tip_tree
-            && site.repo.tree_of(&candidate.commit)? != site.repo.tree_of(&candidate.base)?
+            && site.repo.tree_of(&work)? != site.repo.tree_of(&candidate.base)?
         {
             // The work was done, and the very same has reached the tip by another way.
             let evidence = self.gather_evidence(tip)?;
@@ -117,7 +132,7 @@ impl Checking<'_> {
         self.clear(&inspection, &commit, evidence)
     }
 
-    /// Lets a commit that has passed go on to land, unless it must wait for a person.
+    /// Lets a commit that has passed go on to land, unless it must wait for a review or for a person.
     fn clear(
         &self,
         inspection: &Inspection,
@@ -127,6 +142,12 @@ impl Checking<'_> {
         let (site, CheckOrder { plan, tip, .. }) = (self.site, self.order);
         let (parent, commit) = (tip.clone(), commit.clone());
         evidence.reach = inspection.reach(&commit);
+        evidence.gates.extend(self.rework.clone());
+        if let Some(subject) = receipt::subject(site, self.order, &commit, &evidence) {
+            site.repo.pin(&format!("{}/reviewed-{}", plan.id, self.order.attempt), &commit)?;
+            return Ok(TaskEvent::ReviewRequested(subject));
+        }
+        receipt::complete(site, self.order, &commit, &mut evidence)?;
         match inspection.clearance() {
             Clearance::Clear(report) => evidence.gates.push(report),
             Clearance::Held { digest, reasons } => {
@@ -161,7 +182,15 @@ impl Checking<'_> {
         let has_verify = !plan.commands().is_empty();
         // A plan that only asks a person to look or to decide has nothing to change.
         let is_all_checkpoints = plan.steps.iter().all(|step| step.checkpoint);
-        let evidence = if *by_person || is_all_checkpoints {
+        // Work that is done again may be there, and a reviewer can tell.
+        let will_be_judged = self.order.is_redo
+            && !has_verify
+            && receipt::subject(self.site, self.order, tip, &Evidence::default()).is_some();
+        let evidence = if *by_person
+            || is_all_checkpoints
+            || will_be_judged
+            || self.order.review.ending.is_some()
+        {
             self.gather_evidence(tip)?
         } else if has_verify {
             let checks = verdict(self.verify_own(tip))?;
@@ -206,6 +235,10 @@ impl Checking<'_> {
             ..Evidence::default()
         };
         let has_own = !evidence.checks.is_empty();
+        for (_, test) in order.review.red_tests() {
+            self.bench.furnish(commit, commit, &self.log)?;
+            evidence.checks.push(self.bench.verify(&order.plan, &test.command, &self.log)?);
+        }
         for duty in &order.must_pass {
             self.bench.furnish(commit, commit, &self.log)?;
             match verdict(self.bench.verify(&duty.plan, &duty.script, &self.log))? {
@@ -264,14 +297,6 @@ impl Checking<'_> {
 
     fn not_checked(&self, commit: &ObjectId) -> Result<Vec<String>> {
         let plan = &self.order.plan;
-        let brief =
-            |text: &str| headline(&text.split_whitespace().collect::<Vec<_>>().join(" "), 200);
-        let verifies = plan.verifies().filter_map(|verify| match verify {
-            Verify::Prose { text, .. } => Some(format!("a verify in prose: {}", brief(text))),
-            Verify::Command { script, .. } => {
-                Some(format!("a verify that {}: {}", script.flaw()?, brief(script.as_str())))
-            }
-        });
         let planning = plan.files.iter().filter(|file| file.is_planning());
         let dropped = planning.map(|file| {
             format!("{file}: the plan lists it, but changes under .planning/ never land")
@@ -280,6 +305,6 @@ impl Checking<'_> {
             .missing_files(commit)?
             .into_iter()
             .map(|file| format!("{file}: the plan lists it, but the commit does not have it"));
-        Ok(verifies.chain(dropped).chain(missing).collect())
+        Ok(dropped.chain(missing).collect())
     }
 }

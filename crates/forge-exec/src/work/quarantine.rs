@@ -15,7 +15,7 @@ pub(super) fn set_apart(
     occupant: &Occupant,
     tree: ObjectId,
 ) -> Result<Taken> {
-    let Occupant { task, attempt, base } = occupant;
+    let Occupant { task, attempt, base, .. } = occupant;
     bench.hand_over(&format!("secret-{task}-{attempt}"))?;
     let head = site.repo.head()?.unwrap_or_else(|| base.clone());
     Ok(Taken {

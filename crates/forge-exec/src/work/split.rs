@@ -1,15 +1,16 @@
 //! Splits a task: the agent proposes, Forge validates, and a fixed rule is the fallback.
 
-use forge_agent::{Exit, Report, Role};
-use forge_core::{Failure, Plan, Repair};
+use forge_agent::{Report, Role};
+use forge_core::{Failure, PathError, Plan, Repair};
 use forge_journal::{Event, RepairOutcome, SplitPlan, Stage, Task, TaskEvent};
-use forge_repair::split::{self, Proposal};
+use forge_repair::split::{self, Part, Proposal};
 
 use super::Tether;
 use super::desk::{self, Desk};
+use crate::answers::planning::{Half, Halves};
 use crate::order::{Answer, SplitOrder};
 use crate::site::Site;
-use crate::{Result, prompt};
+use crate::{Result, Seat, answers, prompt};
 
 /// What a split is for.
 struct Occasion<'a> {
@@ -17,16 +18,23 @@ struct Occasion<'a> {
     attempt: u32,
     failure: Option<&'a Failure>,
     reason: &'a str,
+    /// Whether an answer has been malformed before.
+    is_last_try: bool,
 }
 
 pub(super) fn split(site: &Site, order: &SplitOrder, tether: Tether) -> Result<Answer> {
     let (plan, attempt) = (&order.plan, order.attempt);
     let logs = site.store.split_logs(&plan.id, order.number);
-    let desk = Desk::prepare(site, &order.base, logs, &order.terms, tether)?;
+    let desk = Desk::prepare(site, Seat::Split, &order.base, logs, &order.terms, tether)?;
     let prompt = prompt::split(site, order, desk.bench.path(), is_checked_anyway(site));
-    let report = desk.ask(&plan.id, attempt.max(1), Role::Split, &prompt)?;
-    let occasion =
-        Occasion { plan, attempt, failure: order.failure.as_ref(), reason: &order.decision.reason };
+    let report = desk.ask(Some(&plan.id), attempt.max(1), Role::Split, &prompt)?;
+    let occasion = Occasion {
+        plan,
+        attempt,
+        failure: order.failure.as_ref(),
+        reason: &order.decision.reason,
+        is_last_try: order.fault.is_some(),
+    };
     let events = conclude(site, &occasion, &report).into_iter();
     let events: Vec<_> = events.map(|event| Event::Task(plan.id.clone(), event)).collect();
     Ok(Answer { outage: desk::outage(&report), ..events.into() })
@@ -39,12 +47,23 @@ pub(crate) fn recover_split(
     plan: Option<&Plan>,
 ) -> Result<Vec<TaskEvent>> {
     let Some(reason) = &task.splitting else { return Ok(Vec::new()) };
-    let report = desk::recover(site, &site.store.split_logs(&task.info.id, task.splits_asked))?;
+    let report =
+        desk::recover(site, Seat::Split, &site.store.split_logs(&task.info.id, task.splits_asked))?;
     let is_wanted = matches!(task.stage, Stage::Pending | Stage::Failed);
     Ok(match plan.filter(|plan| is_wanted && plan.fingerprint() == task.info.fingerprint) {
         Some(plan) => {
             let (attempt, failure) = (task.attempt_number(), task.failure.as_ref());
-            conclude(site, &Occasion { plan, attempt, failure, reason }, &report)
+            conclude(
+                site,
+                &Occasion {
+                    plan,
+                    attempt,
+                    failure,
+                    reason,
+                    is_last_try: task.split_fault.is_some(),
+                },
+                &report,
+            )
         }
         None => unused(&report, "the task has changed since"),
     })
@@ -55,25 +74,34 @@ fn is_checked_anyway(site: &Site) -> bool {
 }
 
 fn unused(report: &Report, why: &str) -> Vec<TaskEvent> {
-    vec![TaskEvent::SplitProposed { usage: report.usage, rejected: Some(why.to_owned()) }]
+    vec![TaskEvent::SplitProposed {
+        usage: report.usage,
+        rejected: Some(why.to_owned()),
+        malformed: false,
+    }]
 }
 
 fn conclude(site: &Site, occasion: &Occasion, report: &Report) -> Vec<TaskEvent> {
-    let (&Occasion { plan, attempt, failure, reason }, checked_anyway) =
+    let (&Occasion { plan, attempt, failure, reason, is_last_try }, checked_anyway) =
         (occasion, is_checked_anyway(site));
-    if let Some(outage) = desk::outage(report) {
-        return unused(report, outage.reason());
+    if let Some(why) = desk::interruption(report) {
+        return unused(report, &why);
     }
-    if report.exit == Exit::Cancelled {
-        return unused(report, "the agent was cut off");
+    let proposal = answers::read(report, &site.redactor).and_then(proposal);
+    if let Some(errors) = proposal.as_ref().err().filter(|_| !is_last_try) {
+        return vec![TaskEvent::SplitProposed {
+            usage: report.usage,
+            rejected: Some(errors.clone()),
+            malformed: true,
+        }];
     }
-    let proposal = report.answer::<Proposal>().map_err(|error| error.to_string());
     let proposed = proposal.and_then(|proposal| {
         split::from_proposal(plan, &proposal, checked_anyway).map_err(|error| error.to_string())
     });
     let ended = TaskEvent::SplitProposed {
         usage: report.usage,
         rejected: proposed.as_ref().err().cloned(),
+        malformed: false,
     };
     let halves = proposed.or_else(|_| split::deterministic(plan, checked_anyway));
 
@@ -99,4 +127,13 @@ fn conclude(site: &Site, occasion: &Occasion, report: &Report) -> Vec<TaskEvent>
     // Until this is on disk, the next run reads the answer again and does not ask a new agent.
     events.push(ended);
     events
+}
+
+fn proposal(Halves { first, second }: Halves) -> Result<Proposal, String> {
+    let part = |Half { name, action, files, verify }| {
+        let files =
+            files.iter().map(|file: &String| file.parse()).collect::<Result<_, PathError>>();
+        files.map(|files| Part { name, action, files, verify }).map_err(|error| error.to_string())
+    };
+    Ok(Proposal { first: part(first)?, second: part(second)? })
 }

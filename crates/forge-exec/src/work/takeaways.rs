@@ -1,18 +1,25 @@
-//! What an agent returns beside its change: the guidance that it applied, and what it learned.
+//! What an agent returns beside its change: what it was unsure of, the guidance that it applied,
+//! and what it learned.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::path::Path;
 
-use forge_agent::Report;
+use forge_agent::{Report, files, read_output};
+use forge_core::doubt::Doubt;
 use forge_core::text::headline;
 use forge_journal::Learning;
 use forge_redact::Redactor;
 use forge_telemetry::{Artefact, Id};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::secrecy::mask_json;
 
-const KEYS: [&str; 2] = ["applied", "learnings"];
+const KEYS: [&str; 3] = ["applied", "decisions", "learnings"];
 const MOST_LEARNINGS: usize = 5;
+const MOST_DOUBTS: usize = 20;
+const DECISIONS_LIMIT: u64 = 256 << 10;
 const MOST_FILES: usize = 5;
 const MOST_CHARACTERS: usize = 600;
 /// How many of a text's last opening braces are tried.
@@ -23,6 +30,9 @@ const MOST_TRIES: usize = 64;
 pub(super) struct Takeaways {
     pub applied: Vec<Artefact>,
     pub learnings: Vec<Learning>,
+    pub doubts: Vec<Doubt>,
+    /// Each rejected finding whose lines it has edited, with the accepted one that needs that.
+    pub needed: BTreeMap<String, String>,
     /// The agent's final words without them, so that a learning reaches prompts through memory alone.
     pub words: String,
     /// Why its result file could not be read.
@@ -30,8 +40,22 @@ pub(super) struct Takeaways {
 }
 
 impl Takeaways {
-    pub(super) fn of(report: &Report, redactor: &Redactor) -> Self {
-        Self::read(report.result_file(), &report.text, redactor)
+    /// `logs` may hold the decisions that it recorded with `forge decide`.
+    pub(super) fn of(report: &Report, logs: &Path, redactor: &Redactor) -> Self {
+        let mut all = Self::read(report.result_file(), &report.text, redactor);
+        // The agent could have put a link or a pipe in its place.
+        let file = Some(logs.join(files::DECISIONS))
+            .filter(|it| it.symlink_metadata().is_ok_and(|found| found.is_file()));
+        let recorded =
+            file.and_then(|file| read_output(&file, DECISIONS_LIMIT).ok()).unwrap_or_default();
+        for mut value in recorded.lines().filter_map(|line| serde_json::from_str(line).ok()) {
+            mask_json(redactor, &mut value);
+            all.doubts.extend(doubt(&value));
+        }
+        // Those that block are the last to be cut.
+        all.doubts.sort_by_key(|it| it.reason_codes.is_empty());
+        all.doubts.truncate(MOST_DOUBTS);
+        all
     }
 
     fn read(result_file: Option<&str>, words: &str, redactor: &Redactor) -> Self {
@@ -50,6 +74,8 @@ impl Takeaways {
         Self {
             applied: applied(&value["applied"]),
             learnings: learnings.take(MOST_LEARNINGS).collect(),
+            doubts: items(&value["decisions"]).iter().filter_map(doubt).collect(),
+            needed: BTreeMap::deserialize(&value["needed"]).unwrap_or_default(),
             words,
             fault,
         }
@@ -72,6 +98,7 @@ fn last_block(text: &str) -> Option<(Value, Range<usize>)> {
 
 fn is_block(value: &Value) -> bool {
     value["applied"].is_object()
+        || value["needed"].is_object()
         || KEYS.iter().any(|key| value[key].is_array())
         || value["learnings"].is_string()
 }
@@ -115,6 +142,24 @@ fn learning(value: &Value) -> Option<Learning> {
     Some(Learning::new(text, files.map(str::to_owned).collect()))
 }
 
+/// A code that Forge does not know is no ground for stopping.
+fn doubt(value: &Value) -> Option<Doubt> {
+    let line = |value: &Value| {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        Some(headline(&text.split_whitespace().collect::<Vec<_>>().join(" "), MOST_CHARACTERS))
+            .filter(|it| !it.is_empty() && !value.is_null())
+    };
+    let code = |text: &str| Value::from(text.trim().to_uppercase().replace(['-', ' '], "_"));
+    let mut doubt = Doubt::new(line(&value["question"])?);
+    let grounds = texts(&value["reason_codes"]).chain(texts(&value["reason_code"]));
+    doubt.reason_codes = grounds.filter_map(|it| serde_json::from_value(code(it)).ok()).collect();
+    doubt.source = texts(&value["source"])
+        .find_map(|it| serde_json::from_value(code(it)).ok())
+        .unwrap_or_default();
+    doubt.default = line(&value["default"]);
+    Some(doubt)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -130,7 +175,7 @@ mod tests {
                 Learning::new("Two".into(), vec!["a".into()]),
             ],
             words: "Used {braces}.".into(),
-            fault: None,
+            ..Takeaways::default()
         };
         assert_eq!(read(Some(block), "Used {braces}."), expected);
         assert_eq!(read(None, &format!("Used {{braces}}.\n```json\n{block}\n```\n")), expected);

@@ -1,5 +1,6 @@
 //! What events carry.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use forge_core::{Evidence, Finding, Fingerprint, ObjectId, Script, TaskId};
@@ -38,13 +39,37 @@ pub struct Candidate {
     /// The files that it changes outside the plan, with the agent's reasons, and what that left undone.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scope: Vec<Finding>,
+    /// After rework, each rejected finding whose lines it edits, with the accepted one that needs that.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub needed: BTreeMap<String, String>,
 }
 
 impl Candidate {
     /// A tree of which nothing more is known.
     pub fn new(base: ObjectId, commit: ObjectId) -> Self {
-        Self { base, commit, ignored: Vec::new(), scope: Vec::new() }
+        Self { base, commit, ignored: Vec::new(), scope: Vec::new(), needed: BTreeMap::new() }
     }
+}
+
+/// An agent and its model.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Worker {
+    /// The kind of agent.
+    pub agent: String,
+    /// The model, if the settings name one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+}
+
+/// A person's answer to a decision that waited for one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reply {
+    /// The decision's id.
+    pub decision_id: String,
+    /// Who gave it, as `Name <address>`.
+    pub by: String,
+    /// What they said.
+    pub answer: String,
 }
 
 /// Something that an agent found out, and that memory keeps if its task lands.

@@ -1,10 +1,11 @@
 //! One task's progress.
 
+use forge_core::doubt::Decided;
 use forge_core::{Decision, Evidence, Failure, FailureKind, ObjectId, Script, TaskId, Usage};
 
 use crate::{
     Adoption, Approval, Candidate, Deferral, Escalation, Hold, Learning, Obligation, Reopening,
-    RepairOutcome, SplitPlan, Taken, TaskEvent, TaskInfo,
+    RepairOutcome, Reply, Review, ReviewEnding, SplitPlan, Taken, TaskEvent, TaskInfo,
 };
 
 /// Everything that the journal knows of one task.
@@ -25,6 +26,16 @@ pub struct Task {
     pub splits_asked: u32,
     /// Why the last of those was asked, until it has answered.
     pub splitting: Option<String>,
+    /// What was wrong with the form of the last one's answer.
+    pub split_fault: Option<String>,
+    /// The review of its change.
+    pub review: Review,
+    /// How many agents its reviews have asked.
+    pub consultations: u32,
+    /// What its agents were unsure of. The assumptions of a tree that was thrown away go with it.
+    pub decisions: Vec<Decided>,
+    /// The user's commit once it was delivered, and the SHA-256 of its summary then.
+    pub delivered: Option<(ObjectId, String)>,
     /// What an agent that was cut off had written, until another runs to its end.
     pub unfinished: Option<Candidate>,
     /// The first of the files that its commit changes.
@@ -63,6 +74,8 @@ pub struct Attempt {
     pub words: String,
     /// What it would have later tasks know.
     pub learnings: Vec<Learning>,
+    /// Its round, if it was rework.
+    pub rework: Option<u32>,
     /// Whether it came before the task last started afresh.
     pub superseded: bool,
     /// What it cost.
@@ -85,6 +98,10 @@ pub enum Stage {
     Working,
     /// Its tree waits to be checked on the tip.
     Queued,
+    /// Its agent has asked something that only a person can answer.
+    Asking,
+    /// It passed, and is being reviewed.
+    Reviewing,
     /// It passed, and waits for a person's approval.
     Waiting(Hold),
     /// It passed, and the run branch is about to move.
@@ -126,12 +143,12 @@ impl Stage {
 
     /// Whether it is between the start of an attempt and the verdict on it.
     pub fn is_under_way(&self) -> bool {
-        matches!(self, Self::Working | Self::Queued | Self::Landing { .. })
+        matches!(self, Self::Working | Self::Queued | Self::Reviewing | Self::Landing { .. })
     }
 
     /// Whether only a person can move it on.
     pub fn needs_person(&self) -> bool {
-        matches!(self, Self::Escalated(_) | Self::Waiting(_))
+        matches!(self, Self::Escalated(_) | Self::Waiting(_) | Self::Asking)
     }
 
     /// Whether a run has nothing more to do for the task, and nothing waits for it.
@@ -150,6 +167,11 @@ impl Task {
             spent: Usage::default(),
             splits_asked: 0,
             splitting: None,
+            split_fault: None,
+            review: Review::default(),
+            consultations: 0,
+            decisions: Vec::new(),
+            delivered: None,
             unfinished: None,
             files: Vec::new(),
             split_refused: false,
@@ -190,6 +212,11 @@ impl Task {
         }
     }
 
+    /// The attempts that its latest tree is the work of: one, and then the rounds of rework.
+    pub fn lineage(&self) -> &[Attempt] {
+        &self.attempts[self.attempts.iter().rposition(|it| it.rework.is_none()).unwrap_or(0)..]
+    }
+
     pub(super) fn describe(&mut self, info: TaskInfo) {
         if !info.halves.is_empty() {
             self.stage = Stage::Decomposed;
@@ -219,20 +246,82 @@ impl Task {
                 (self.stage, self.failure) = (Stage::Done(Done::Adopted(adoption.clone())), None)
             }
             TaskEvent::Reopened { why: Reopening::NewTry | Reopening::Unblocked } => {
-                self.stage = Stage::Pending
+                self.try_anew()
             }
             TaskEvent::Reopened { .. } => self.start_afresh(),
             TaskEvent::AttemptStarted { .. } => {
+                if !self.review.is_reworking {
+                    self.review = Review::default();
+                    self.decisions.retain(|it| it.answer.is_some() || self.unfinished.is_some());
+                }
                 self.stage = Stage::Working;
-                self.attempts.push(Attempt::default());
+                let rework = self.review.is_reworking.then_some(self.review.rounds);
+                self.attempts.push(Attempt { rework, ..Attempt::default() });
             }
-            TaskEvent::AttemptFinished { words, learnings, usage, candidate, failure, .. } => {
+            TaskEvent::AttemptFinished {
+                words,
+                learnings,
+                decisions,
+                usage,
+                candidate,
+                failure,
+                ..
+            } => {
                 self.note(|attempt| (attempt.words, attempt.usage) = (words.clone(), *usage));
                 self.note(|attempt| attempt.learnings.clone_from(learnings));
                 (self.stage, self.candidate, self.fixed_by_person) =
                     (Stage::Queued, Some(candidate.clone()), false);
                 (self.unfinished, self.approval) = (None, None);
-                failure.iter().for_each(|failure| self.fail(failure));
+                note_decisions(&mut self.decisions, decisions);
+                // An agent that stops to ask has not failed, whatever state it leaves.
+                match failure {
+                    Some(failure) if failure.kind.stops_the_run() || !self.is_asking() => {
+                        self.fail(failure)
+                    }
+                    _ if self.is_asking() => {
+                        (self.stage, self.unfinished, self.failure) =
+                            (Stage::Asking, Some(candidate.clone()), None)
+                    }
+                    _ => {}
+                }
+            }
+            TaskEvent::Answered(reply) => {
+                note_reply(&mut self.decisions, reply);
+                if self.stage == Stage::Asking && !self.is_asking() {
+                    self.stage = Stage::Pending;
+                }
+            }
+            TaskEvent::ReviewRequested(subject) => {
+                // What was reviewed is what is built on, with the hooks' edits and without what was reverted.
+                if let Some(candidate) =
+                    self.candidate.as_mut().filter(|_| subject.commit != subject.parent)
+                {
+                    (candidate.base, candidate.commit) =
+                        (subject.parent.clone(), subject.commit.clone());
+                }
+                (self.stage, self.failure) = (Stage::Reviewing, None);
+                self.review.request(subject);
+            }
+            TaskEvent::ConsultationStarted { judge, .. } => {
+                (self.review.asking, self.consultations) = (Some(*judge), self.consultations + 1)
+            }
+            TaskEvent::ConsultationEnded { advice, .. } => self.review.take(advice),
+            TaskEvent::TestsTried { red, verdicts } => self.review.take_trials(red, verdicts),
+            TaskEvent::ReworkOrdered { .. } => {
+                if let Some(candidate) = &self.candidate {
+                    self.review.start_round(candidate.commit.clone(), self.failure.clone());
+                }
+                self.stage = Stage::Pending;
+            }
+            TaskEvent::ReviewEnded(ReviewEnding::Dropped) => {
+                (self.stage, self.review) = (Stage::Queued, Review::default())
+            }
+            TaskEvent::ReviewEnded(ending) => {
+                (self.stage, self.review.ending) = (Stage::Queued, Some(ending.clone()))
+            }
+            TaskEvent::BreakerTripped { failure, .. } => {
+                self.note(|attempt| _ = attempt.failure.get_or_insert_with(|| failure.clone()));
+                (self.failure, self.review.is_tripped) = (Some(failure.clone()), true);
             }
             TaskEvent::AttemptAbandoned { reason, usage, candidate, .. } => {
                 self.unfinished = candidate.clone().or(self.unfinished.take());
@@ -283,6 +372,7 @@ impl Task {
                 self.note(|attempt| {
                     attempt.repair = Some(Decision { repair: *repair_type, reason: reason.clone() })
                 });
+                (self.review.is_reworking, self.review.subject) = (false, None);
                 self.split_refused |= *repair_outcome == RepairOutcome::SplitRefused;
                 if *repair_outcome == RepairOutcome::Retrying {
                     (self.stage, self.retries) = (Stage::Pending, self.retries + 1);
@@ -292,10 +382,14 @@ impl Task {
                 (self.stage, self.split, self.owes_files) =
                     (Stage::Decomposed, plans.clone(), true);
             }
-            TaskEvent::SplitStarted { reason } => {
+            TaskEvent::SplitStarted { reason, .. } => {
                 (self.splits_asked, self.splitting) = (self.splits_asked + 1, Some(reason.clone()))
             }
-            TaskEvent::SplitProposed { .. } => self.splitting = None,
+            TaskEvent::SplitProposed { rejected, malformed, .. } => {
+                self.splitting = None;
+                self.split_fault =
+                    rejected.clone().filter(|_| *malformed).or(self.split_fault.take());
+            }
             TaskEvent::SteeringApplied { .. } => {}
             TaskEvent::Pruned(deferral) => {
                 (self.stage, self.before_fix) = (Stage::Pruned(deferral.clone()), None)
@@ -311,6 +405,21 @@ impl Task {
                 ));
                 (self.candidate, self.fixed_by_person) = (Some(candidate.clone()), true);
                 self.approval = None;
+            }
+        }
+    }
+
+    fn is_asking(&self) -> bool {
+        self.decisions.iter().any(Decided::waits)
+    }
+
+    /// A review that the breaker stopped goes on from where it was.
+    fn try_anew(&mut self) {
+        self.stage = if self.is_asking() { Stage::Asking } else { Stage::Pending };
+        if self.review.is_tripped {
+            self.review.reset_breaker();
+            if !self.review.is_reworking {
+                (self.stage, self.failure) = (Stage::Reviewing, None);
             }
         }
     }
@@ -335,11 +444,29 @@ impl Task {
 
     /// Forgets how the task fared, but not its attempts or its last tree, which a person may want.
     pub(super) fn start_afresh(&mut self) {
-        let Self { attempts, taken, candidate, splits_asked, .. } =
+        let Self { attempts, taken, candidate, splits_asked, consultations, mut decisions, .. } =
             std::mem::replace(self, Self::new(self.info.clone()));
         (self.attempts, self.taken, self.candidate, self.disowned) =
             (attempts, taken, candidate, true);
-        self.splits_asked = splits_asked;
+        decisions.retain(|it| it.answer.is_some());
+        (self.splits_asked, self.consultations, self.decisions) =
+            (splits_asked, consultations, decisions);
         self.attempts.iter_mut().for_each(|attempt| attempt.superseded = true);
     }
+}
+
+/// A question that has been answered is not opened again.
+pub(super) fn note_decisions(known: &mut Vec<Decided>, new: &[Decided]) {
+    for decision in new {
+        match known.iter_mut().find(|it| it.id == decision.id) {
+            Some(old) if old.answer.is_none() => old.clone_from(decision),
+            Some(_) => {}
+            None => known.push(decision.clone()),
+        }
+    }
+}
+
+pub(super) fn note_reply(known: &mut [Decided], reply: &Reply) {
+    let asked = known.iter_mut().filter(|it| it.id == reply.decision_id);
+    asked.for_each(|it| it.answer = Some(reply.answer.clone()));
 }

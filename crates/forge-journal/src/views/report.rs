@@ -3,7 +3,7 @@
 use forge_core::markdown::{code, fenced};
 use forge_core::{Gate, GateStatus, Usage};
 
-use super::{bullets, section, summary};
+use super::{bullets, cell, review, section, summary};
 use crate::{PhaseState, Status, Task, TaskView};
 
 pub(super) fn render(state: &PhaseState) -> String {
@@ -16,7 +16,14 @@ pub(super) fn render(state: &PhaseState) -> String {
         .chain(state.gate_failure.iter().map(|f| f.in_full()));
     let evidence = state.tasks.values().filter(|task| task.evidence().is_some());
     let evidence: String = evidence
-        .map(|task| format!("### {}\n\n{}\n", task.info.id, summary::evidence(task)))
+        .map(|task| {
+            format!(
+                "### {}\n\n{}\n{}\n",
+                task.info.id,
+                summary::evidence(task),
+                review::receipt(task)
+            )
+        })
         .collect();
     let delivery = match &state.branch {
         Some(branch) if !status.delivered => {
@@ -38,10 +45,19 @@ pub(super) fn render(state: &PhaseState) -> String {
         section("Errors", &errors.map(|error| fenced(&error) + "\n\n").collect::<String>()),
         section("Notices", &bullets(state.notices.iter().cloned())),
         section("Tasks", &format!("{header}\n{rows}")),
+        section("Questions", &decisions(state, true)),
+        section("Assumptions", &decisions(state, false)),
+        section("Checklist", &bullets(state.tasks.values().flat_map(review::checklist))),
+        section(
+            "Follow-ups",
+            &bullets(state.tasks.values().flat_map(|task| review::findings(task, true))),
+        ),
         section(
             "To review",
             &bullets(
-                state.tasks.values().flat_map(|task| remarks(task, |gate| gate != Gate::Debt)),
+                state.tasks.values().flat_map(|task| {
+                    remarks(task, |gate| !matches!(gate, Gate::Debt | Gate::Review))
+                }),
             ),
         ),
         section(
@@ -49,6 +65,10 @@ pub(super) fn render(state: &PhaseState) -> String {
             &bullets(
                 state.tasks.values().flat_map(|task| remarks(task, |gate| gate == Gate::Debt)),
             ),
+        ),
+        section(
+            "Review findings",
+            &bullets(state.tasks.values().flat_map(|task| review::findings(task, false))),
         ),
         section("Wave gates", &bullets(state.wave_gates.iter().map(ToString::to_string))),
         section("Evidence", &evidence),
@@ -59,8 +79,17 @@ pub(super) fn render(state: &PhaseState) -> String {
     .concat()
 }
 
+/// Those that were put to a person, or the others.
+fn decisions(state: &PhaseState, were_asked: bool) -> String {
+    let wanted =
+        state.all_decisions().filter(|(_, it)| (it.waits() || it.answer.is_some()) == were_asked);
+    bullets(wanted.map(|(task, it)| {
+        let by = task.map_or_else(|| "the planner".to_owned(), ToString::to_string);
+        format!("{}, by {by}: {}", it.id, code(&it.to_string()))
+    }))
+}
+
 fn row(task: &TaskView) -> String {
-    let cell = |text: &str| text.replace('|', r"\|").replace('<', r"\<").replace('\n', " ");
     let commit = task.commit.as_ref().map_or("", |commit| commit.short());
     format!(
         "| {} | {} | {} | {} | {commit} | {} |\n",

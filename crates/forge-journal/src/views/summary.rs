@@ -2,9 +2,9 @@
 
 use forge_core::markdown::{code, fenced};
 use forge_core::text::{count, list};
-use forge_core::{FrontMatter, Reach, Strength};
+use forge_core::{FrontMatter, Gate, Reach, Strength};
 
-use super::{bullets, section};
+use super::{bullets, review, section};
 use crate::{Task, TaskView};
 
 const AUTHOR: &str = "forge";
@@ -16,12 +16,19 @@ pub fn render(task: &Task, changed: &[String], earlier: Option<&str>) -> String 
     let view = TaskView::of(task, false);
     let commit = view.commit.map(|commit| format!("commit: {commit}\n")).unwrap_or_default();
     let words =
-        task.attempts.last().filter(|_| !task.fixed_by_person).map_or("", |attempt| &attempt.words);
+        task.lineage().iter().filter(|it| !task.fixed_by_person && !it.words.is_empty()).map(
+            |it| match it.rework {
+                Some(round) => format!("In round {round} of rework: {}", it.words),
+                None => it.words.clone(),
+            },
+        );
+    let words = words.collect::<Vec<_>>().join("\n\n");
     let quoted = |text: &str| if text.trim().is_empty() { String::new() } else { fenced(text) };
     let findings = task
         .evidence()
         .into_iter()
         .flat_map(|evidence| &evidence.gates)
+        .filter(|gate| gate.gate != Gate::Review)
         .flat_map(|gate| &gate.findings);
     let title = "An earlier summary";
     let earlier = match earlier {
@@ -34,10 +41,14 @@ pub fn render(task: &Task, changed: &[String], earlier: Option<&str>) -> String 
         format!("---\nschema_version: 1\nwritten_by: {AUTHOR}\ntask: \"{}\"\nstatus: {}\n{commit}attempts: {}\n---\n\n", view.id, view.status, view.attempts),
         format!("# {}: {}\n\nOutcome: {} ({}).\n", view.id, view.name, view.status, view.detail),
         section("Evidence", &evidence(task)),
+        section("Receipt", &review::receipt(task)),
+        section("Review findings", &bullets(review::findings(task, false))),
+        section("Follow-ups", &bullets(review::findings(task, true))),
+        section("Decisions", &bullets(task.decisions.iter().map(|it| code(&it.to_string())))),
         section("What the gates found", &bullets(findings.map(|finding| code(&finding.to_string())))),
         section("Files changed", &bullets(changed.iter().map(|path| code(path)))),
         section("Reach", &task.evidence().and_then(|it| it.reach.as_ref()).map(reach).unwrap_or_default()),
-        section("What the agent said", &quoted(words)),
+        section("What the agent said", &quoted(&words)),
         earlier.unwrap_or_default(),
     ]
     .concat()

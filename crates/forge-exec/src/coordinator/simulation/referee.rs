@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use forge_core::doubt::Decided;
+use forge_core::review::{Concern, Fate};
 use forge_core::{Budget, Dag, ObjectId, TaskId};
 use forge_journal::{
-    Event, Outcome, Pause, PhaseState, Reopening, RunEvent, Stage, Sync, TaskEvent,
+    Event, Outcome, Pause, PhaseState, Reopening, ReviewEnding, RunEvent, Stage, Sync, TaskEvent,
 };
 use jiff::Timestamp;
 
@@ -126,7 +128,7 @@ impl Referee {
                     self.deliverable.insert(commit.clone());
                 }
             }
-            RunEvent::Delivered { commit } => _ = self.history.remove(commit),
+            RunEvent::Delivered { commit, .. } => _ = self.history.remove(commit),
             RunEvent::SteeringReceived(new) => {
                 _ = self.guidance.insert(new.id.clone(), new.task.clone())
             }
@@ -151,7 +153,13 @@ impl Referee {
             );
         }
         match event {
-            TaskEvent::AttemptStarted { .. } | TaskEvent::SplitStarted { .. } => {
+            TaskEvent::AttemptStarted { .. }
+            | TaskEvent::SplitStarted { .. }
+            | TaskEvent::ConsultationStarted { .. } => {
+                self.require(
+                    !journal.tasks[id].decisions.iter().any(Decided::waits),
+                    "an agent starts on an open question",
+                );
                 let is_attempt = matches!(event, TaskEvent::AttemptStarted { .. });
                 self.require(
                     !is_attempt || !self.finished.contains(id),
@@ -179,6 +187,15 @@ impl Referee {
                     journal.tasks[id].stage == Stage::Queued,
                     "a task lands that was not queued",
                 );
+                let review = &journal.tasks[id].review;
+                let is_clear = |it: &Concern| {
+                    !matches!(it.fate, Fate::Open | Fate::Accepted | Fate::Escalated)
+                };
+                let has_passed = review.ending == Some(ReviewEnding::Passed);
+                self.require(
+                    !review.is_open() && (!has_passed || review.findings.iter().all(is_clear)),
+                    "a task lands with its review open",
+                );
                 let mut history = self.history.get(parent).cloned().unwrap_or_default();
                 self.require(history.insert(id.clone()), "a task is in the branch's history twice");
                 self.history.insert(commit.clone(), history);
@@ -194,7 +211,11 @@ impl Referee {
                 );
                 self.finished.remove(id);
             }
-            TaskEvent::Rejected { .. } => _ = self.finished.remove(id),
+            TaskEvent::ReworkOrdered { round, .. } => {
+                self.require(*round <= policy.review.rounds, "too many rounds of rework");
+                self.finished.remove(id);
+            }
+            TaskEvent::Rejected { .. } | TaskEvent::Answered(_) => _ = self.finished.remove(id),
             TaskEvent::Reopened { why } => {
                 self.finished.remove(id);
                 if *why == Reopening::Redo {

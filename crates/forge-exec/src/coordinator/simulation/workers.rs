@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
+use forge_core::doubt::{Decided, Doubt, Ground, Mode};
 use forge_core::{Evidence, Failure, FailureKind, ObjectId, Repair, TaskId, Usage};
 use forge_journal::{
-    Candidate, Event, Hold, PhaseState, RepairOutcome, RunEvent, SplitPlan, Stage, TaskEvent,
+    Advice, Candidate, Event, Hold, PhaseState, RepairOutcome, RunEvent, SplitPlan, Stage, Subject,
+    TaskEvent,
 };
 
+use super::judges;
 use crate::order::{GatesOrder, Order, SplitOrder};
 
 pub(super) struct Workers {
@@ -53,7 +56,15 @@ impl Workers {
         for id in
             journal.tasks.values().filter(|task| task.splitting.is_some()).map(|task| &task.info.id)
         {
-            let ended = TaskEvent::SplitProposed { usage: self.usage(id), rejected: None };
+            let ended = TaskEvent::SplitProposed {
+                usage: self.usage(id),
+                rejected: None,
+                malformed: false,
+            };
+            events.push(Event::Task(id.clone(), ended));
+        }
+        for (id, _) in journal.tasks.iter().filter(|(_, task)| task.review.asking.is_some()) {
+            let ended = self.endings.get(id).cloned().unwrap_or_else(|| self.dismissed(id));
             events.push(Event::Task(id.clone(), ended));
         }
         events
@@ -67,6 +78,9 @@ impl Workers {
                     attempt: order.number,
                     words: String::new(),
                     learnings: Vec::new(),
+                    decisions: Vec::from_iter(
+                        (self.rng.u8(..12) == 0).then(|| question(order.number)),
+                    ),
                     usage: self.usage(id),
                     candidate: Candidate::new(order.base.clone(), self.commit()),
                     failure: (self.rng.u8(..8) == 0).then(failure),
@@ -76,14 +90,36 @@ impl Workers {
                 vec![Event::Task(id.clone(), ending)]
             }
             Order::Split(order) => {
-                let ended =
-                    TaskEvent::SplitProposed { usage: self.usage(&order.plan.id), rejected: None };
+                let ended = TaskEvent::SplitProposed {
+                    usage: self.usage(&order.plan.id),
+                    rejected: None,
+                    malformed: false,
+                };
                 let sequel = if is_cut_off { Vec::new() } else { split(order) };
                 sequel.into_iter().chain([Event::Task(order.plan.id.clone(), ended)]).collect()
             }
+            Order::Consult(order) => {
+                let (id, advice) = (&order.plan.id, judges::advise(&mut self.rng, order));
+                let ended = TaskEvent::ConsultationEnded { usage: self.usage(id), advice };
+                let ending = if is_cut_off { self.dismissed(id) } else { ended };
+                self.endings.insert(id.clone(), ending.clone());
+                vec![Event::Task(id.clone(), ending)]
+            }
+            Order::Trial(order) => {
+                vec![Event::Task(order.plan.id.clone(), judges::try_tests(&mut self.rng, order))]
+            }
             Order::Check(order) => {
+                let needs_review = order.review.ending.is_none()
+                    && (order.review.is_reworking || self.rng.u8(..3) == 0);
                 let event = match self.rng.u8(..10) {
                     0 | 1 => TaskEvent::Failed { failure: failure(), must_pass: None },
+                    _ if needs_review => TaskEvent::ReviewRequested(Subject {
+                        parent: order.tip.clone(),
+                        commit: self.commit(),
+                        why: String::new(),
+                        criteria: Vec::new(),
+                        evidence: Evidence::default(),
+                    }),
                     3 if order.approval.is_none() => TaskEvent::ApprovalRequested(Hold {
                         parent: order.tip.clone(),
                         commit: self.commit(),
@@ -117,7 +153,10 @@ impl Workers {
                 vec![Event::Run(RunEvent::SummariesCommitted { commit: self.commit() })]
             }
             Order::Deliver(order) => {
-                vec![Event::Run(RunEvent::Delivered { commit: order.tip.clone() })]
+                vec![Event::Run(RunEvent::Delivered {
+                    commit: order.tip.clone(),
+                    summaries: BTreeMap::new(),
+                })]
             }
         }
     }
@@ -128,6 +167,13 @@ impl Workers {
             reason: String::new(),
             usage: self.usage(id),
             candidate: None,
+        }
+    }
+
+    fn dismissed(&self, id: &TaskId) -> TaskEvent {
+        TaskEvent::ConsultationEnded {
+            usage: self.usage(id),
+            advice: Advice::CutOff { reason: String::new() },
         }
     }
 
@@ -161,6 +207,12 @@ impl Workers {
         self.commits += 1;
         format!("{:040x}", self.commits).parse().unwrap()
     }
+}
+
+fn question(attempt: u32) -> Decided {
+    let mut doubt = Doubt::new(attempt.to_string());
+    doubt.reason_codes.push(Ground::DestructiveActionRequired);
+    doubt.decide("", Mode::Autonomous)
 }
 
 fn failure() -> Failure {

@@ -1,4 +1,4 @@
-//! The files that a gate is given.
+//! The files that a command is given.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -12,7 +12,7 @@ use crate::commands::Context;
 const LIMIT: u64 = 256 << 20;
 
 /// The text of a file in UTF-8 or UTF-16, or of standard input for `-`.
-pub(super) fn text(context: &Context, file: &Path) -> Result<String, Diagnostic> {
+pub(crate) fn text(context: &Context, file: &Path) -> Result<String, Diagnostic> {
     let read = match file.to_str() {
         Some("-") => whole(io::stdin()),
         _ => File::open(context.folder.join(file)).and_then(whole),
@@ -20,7 +20,7 @@ pub(super) fn text(context: &Context, file: &Path) -> Result<String, Diagnostic>
     read.map(|bytes| as_text(&bytes).into_owned()).map_err(|error| unreadable(file, &error))
 }
 
-pub(super) fn parsed<T>(
+pub(crate) fn parsed<T>(
     context: &Context,
     file: &Path,
     parse: impl Fn(&str) -> Result<T, Unreadable>,
