@@ -115,7 +115,10 @@ fn a_malformed_answer_gets_one_more_try_and_is_never_approval() {
         .forge("run")
         .exits(10)
         .says(&["twice gave no answer"]);
-    holds(&s.read("../1-01.review.2"), &["could not be used", "/findings/0/severity", "is not one of"]);
+    holds(
+        &s.read("../1-01.review.2"),
+        &["could not be used", "/findings/0/severity", "is not one of"],
+    );
     assert_eq!((s.states(), s.landed("main")), ("1-01:waiting:1".into(), String::new()));
 
     // The next run asks again, and no author.
@@ -197,7 +200,8 @@ fn each_role_has_the_agent_and_the_model_of_its_tier() {
 #[test]
 fn a_reviewer_that_ended_under_a_killed_run_is_not_asked_again() {
     let s = Scratch::new();
-    let judge = format!("announce judging; await_news killed; echo '{}' > $FORGE_RESULT_FILE", review(&[]));
+    let judge =
+        format!("announce judging; await_news killed; echo '{}' > $FORGE_RESULT_FILE", review(&[]));
     reviewed(&s).script("1-01.review", &judge).commit();
     let mut run = s.start();
     s.await_news("judging");

@@ -6,9 +6,9 @@ pub(crate) mod review;
 use forge_agent::{Exit, Report, Role};
 use forge_core::text::headline;
 use forge_redact::Redactor;
+use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
-use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Value};
 
@@ -98,17 +98,30 @@ pub(crate) fn once_each<'a>(
 
 fn schema<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
-    settings.with_transform(RecursiveTransform(as_enum)).into_generator().into_root_schema_for::<T>().to_value()
+    settings
+        .with_transform(RecursiveTransform(as_enum))
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value()
 }
 
 /// Of a wrong word, an `enum` tells the agent the right ones, and a `oneOf` does not.
 fn as_enum(schema: &mut Schema) {
     let Some(Value::Array(choices)) = schema.get("oneOf").cloned() else { return };
-    let Some(words) = choices.iter().map(|it| it["const"].as_str()).collect::<Option<Vec<_>>>() else { return };
-    let meanings = words.iter().zip(&choices).map(|(word, it)| format!("`{word}`: {}", it["description"].as_str().unwrap_or_default()));
+    let Some(words) = choices.iter().map(|it| it["const"].as_str()).collect::<Option<Vec<_>>>()
+    else {
+        return;
+    };
+    let meanings = words
+        .iter()
+        .zip(&choices)
+        .map(|(word, it)| format!("`{word}`: {}", it["description"].as_str().unwrap_or_default()));
     let own = schema.get("description").and_then(Value::as_str).map(str::to_owned);
     schema.remove("oneOf");
-    schema.insert("description".to_owned(), own.into_iter().chain(meanings).collect::<Vec<_>>().join(" ").into());
+    schema.insert(
+        "description".to_owned(),
+        own.into_iter().chain(meanings).collect::<Vec<_>>().join(" ").into(),
+    );
     schema.insert("enum".to_owned(), words.into());
 }
 
