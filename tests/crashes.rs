@@ -16,9 +16,20 @@ use tempfile::TempDir;
 use crate::scratch::{Ran, Scratch};
 
 /// Every agent that is not cut off, and what it is asked. Each spends one token.
-const AGENTS: [&str; 6] = ["1-01 first", "1-01 retry", "1-02 split", "1-02a", "1-02b", "1-03"];
+const AGENTS: [&str; 10] = [
+    "1-01 first",
+    "1-01 retry",
+    "1-02 split",
+    "1-02a",
+    "1-02b",
+    "1-03",
+    "1-03 review met",
+    "1-03 review unmet",
+    "1-03 rework",
+    "1-03 triage",
+];
 
-/// A retry, a split, a dependency and a project check.
+/// A retry, a split, a dependency, a round of rework and a project check.
 fn scenario(sandbox: &str) -> Scratch {
     let s = Scratch::new();
     s.settings(&format!(
@@ -41,7 +52,18 @@ fn scenario(sandbox: &str) -> Scratch {
     s.script("1-02.split", &end("1-02 split", proposal));
     s.script("1-02a", &format!("echo 1-02a >> b; {}", end("1-02a", "")));
     s.script("1-02b", &format!("echo 1-02b >> c; {}", end("1-02b", "")));
-    s.simple("1-03", "a", "01").script("1-03", &format!("echo 1-03 >> a; {}", end("1-03", "")));
+    s.task(
+        "1-03",
+        "<files>a</files><dependencies>01</dependencies><verify>It says that it is fixed.</verify>",
+        &format!("echo 1-03 >> a; {}", end("1-03", "")),
+    );
+    let verdict =
+        r#", "findings": [], "criteria": [{"id": "C1", "verdict": "'$v'", "evidence": "a:3"}]"#;
+    let look = "if grep -q fixed a; then v=met; else v=unmet; fi";
+    s.script("1-03.review", &format!("{look}; {}", end("1-03 review $v", verdict)));
+    let triage = r#", "accepted": [{"id": "F1", "reason": "so"}], "rejected": [], "deferred": []"#;
+    s.script("1-03.triage", &end("1-03 triage", triage));
+    s.script("1-03.rework", &format!("echo fixed >> a; {}", end("1-03 rework", "")));
     s.write("large.txt", &"Too much to read.\n".repeat(20_000))
         .write("../ended", "")
         .write("../flags", "");
@@ -79,12 +101,16 @@ fn resumes_to(s: &Scratch, expected: &str) {
     let mut landed: Vec<_> = s.landed("main").split(' ').map(str::to_owned).collect();
     landed.sort();
     assert_eq!(landed, ["1-01", "1-02a", "1-02b", "1-03"]);
-    assert_eq!(s.events("attempt_finished").len(), 5);
+    assert_eq!(s.events("attempt_finished").len(), 6);
     let paid = s.read("../ended").lines().count() as u64;
+    let asked = |event| s.events(event).len();
     // An agent may be stopped between writing its result and noting its end.
     let (counted, cut_off) = (
         result["usage"]["output_tokens"].as_u64().unwrap(),
-        s.events("attempt_abandoned").len() + s.events("split_started").len() - 1,
+        s.events("attempt_abandoned").len()
+            + asked("split_started")
+            + asked("consultation_started")
+            - 4,
     );
     assert!(
         (paid..=paid + cut_off as u64).contains(&counted),

@@ -48,7 +48,8 @@ fn a_pipe_does_not_hide_a_failure_and_prose_never_runs() {
     let s = Scratch::new();
     s.task("1-01", "<verify>cat missing | head -5</verify>", "touch a");
     s.task("1-02", "<verify>Run `touch $SCRATCH/ran` and look at the result.</verify>", "touch b");
-    s.check("test -f README.md").commit().forge("run --retry-budget 0").exits(0);
+    s.settings("verify.command = 'test -f README.md'\nreview.when = 'never'");
+    s.commit().forge("run --retry-budget 0").exits(0);
     assert_eq!(s.states(), "1-01:pruned:1 1-02:landed:1");
     assert!(!s.exists("../ran"));
     holds(&s.written("SUMMARY-1-02"), &["Not checked: a verify in prose"]);
@@ -59,6 +60,7 @@ fn with_nothing_to_check_a_task_preflight_refuses_unless_told_otherwise() {
     let s = Scratch::new();
     s.task("1-01", "<verify>test -f a || echo PASS</verify>", "touch a")
         .task("1-02", "<verify>npm run dev</verify>", "touch b")
+        .settings("review.when = 'never'")
         .commit();
     s.forge("run").exits(1).says(&[
         "nothing can check 1-01, 1-02",

@@ -41,7 +41,7 @@ fn a_prompt_is_made_for_its_task_alone() {
     );
     assert_eq!(prompt.matches("RULES").count(), 1);
     for stranger in
-        ["DESIGNER", "ART-SKILL", "UNWANTED", "STRANGER", "WORKFLOW", "PRIVATE", "Do 1-02"]
+        ["DESIGNER", "ART-SKILL", "UNWANTED", "STRANGER", "WORKFLOW.md", "PRIVATE", "Do 1-02"]
     {
         assert!(!prompt.contains(stranger), "{stranger} in:\n{prompt}");
     }

@@ -155,7 +155,8 @@ fn an_oversized_task_is_split_before_its_first_attempt() {
         .commit();
     s.forge("run --dry-run").exits(0).says(&["too large: split first"]);
     s.forge("run").exits(0);
-    assert_eq!(s.calls(), ["1-01 split 1", "1-01a implement 1", "1-01b implement 1"]);
+    assert_eq!(s.roles(), "split split implement implement");
+    assert_eq!(s.landed("main"), "1-01a 1-01b");
 }
 
 #[test]

@@ -83,7 +83,8 @@ fn weakening_a_listed_file_or_this_phases_own_test_is_reported_with_the_shortcut
     s.write("test_limit.py", TEST).simple("1-01", "test_limit.py", "");
     s.script("1-01", r"sed -i 's/== 10/== 20/' test_limit.py; printf 'def test_new():\n    assert new() == 1\n' >> test_limit.py");
     s.simple("1-02", "b.py", "01").script("1-02", "sed -i 's/== 1$/== 2/' test_limit.py; echo '# shortcut: one region, when we add another' > b.py");
-    s.commit().forge("run --retry-budget 0").exits(0).says(&["2 landed", "tamper reported"]);
+    s.settings("review.when = 'never'").commit();
+    s.forge("run --retry-budget 0").exits(0).says(&["2 landed", "tamper reported"]);
     holds(
         &s.written("AUTONOMOUS-REPORT"),
         &[

@@ -11,7 +11,7 @@
 //!
 //! let folder = tempfile::tempdir()?;
 //! let agent = Agent::new(Kind::Command, vec!["tr".into(), "a-z".into(), "A-Z".into()]);
-//! let (task, owner, cancel) = ("1-01".parse()?, Owner::new("example"), Cancel::default());
+//! let (owner, cancel) = (Owner::new("example"), Cancel::default());
 //! let request = Request::new("say hello", folder.path(), folder.path());
 //! let supervision = Supervision::new(Duration::from_secs(60), &owner, &cancel);
 //! assert_eq!(agent.run(&request, &supervision, |_usage| ())?.text, "SAY HELLO");

@@ -36,10 +36,10 @@ fn spec_kit_s_tasks_are_told_from_its_other_lines() {
 ### T005: Print it
 Into docs/out/.
 - [x] Done here
+## Notes
 ```
 - [ ] T006 An example
 ```
-## Notes
 - T001-T003 come first
 ";
     let import = read(text, None);
