@@ -1,6 +1,6 @@
 """Times the telemetry report and the memory search on generated logs.
 
-python3 bench/records.py
+python3 -m bench.records
 
 Needs cargo, git and GNU time. It prints Markdown, and exits 1 if a target is missed.
 """
@@ -17,8 +17,9 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-FORGE = ROOT / "target/release/forge"
+from bench.supplies import build
+
+FORGE = build()
 RUNS = 5
 RANDOM = random.Random(1)
 WORDS = [
@@ -101,8 +102,6 @@ def row(case: str, seconds: float, megabytes: float, target: float) -> bool:
 
 
 def main() -> int:
-    build = ["cargo", "build", "--release", "--locked", "-p", "forge-cli"]
-    subprocess.run(build, cwd=ROOT, check=True)
     print("| Case | Time | Peak memory | Target |\n|---|---|---|---|")
     met = []
     with tempfile.TemporaryDirectory() as name:

@@ -1,18 +1,17 @@
 """Measures `forge graph` against grimp, the TypeScript compiler and codegraph.
 
-    python3 bench/graph [--only accuracy|speed] [--runs 5]
+    python3 -m bench.graph [--only accuracy|speed] [--runs 5]
 
 Needs Linux with user namespaces, cargo, git, npm, GNU time, and Python 3.11. All that it fetches
-goes to target/bench/graph. It prints Markdown, and exits 1 if a target is missed.
+goes to target/bench. It prints Markdown, and exits 1 if a target is missed.
 """
 
 import argparse
 import sys
 
-import accuracy
-import speed
-from fetch import prepare
-from figure import Figure
+from bench.figure import Figure, report
+from bench.graph import accuracy, speed
+from bench.graph.fetch import prepare
 
 
 def main() -> int:
@@ -29,11 +28,7 @@ def main() -> int:
         figures += accuracy.measure(site)
     if args.only != "accuracy":
         figures += speed.measure(site, args.runs)
-
-    print("| Case | Against | Forge | Target |\n|---|---|---|---|")
-    for figure in figures:
-        print(figure.row())
-    return 0 if all(figure.is_met for figure in figures) else 1
+    return report(figures)
 
 
 sys.exit(main())

@@ -7,8 +7,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from fetch import Site, checkout, run
-from figure import Figure
+from bench.figure import Figure
+from bench.graph.fetch import Site, checkout
+from bench.supplies import run
 
 Pair = tuple[str, str]
 TARGET = 0.995

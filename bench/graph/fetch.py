@@ -1,17 +1,13 @@
-"""Builds Forge, and fetches the pinned corpora and tools."""
+"""Fetches the pinned corpora and tools."""
 
 import json
 import shutil
-import subprocess
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-WORK = ROOT / "target/bench/graph"
+from bench.supplies import WORK, build, django, once, run
 
-DJANGO = "5.2.20"
 EFFECT = "3.19.0"
 TOKIO = "1.55.0"
 GRIMP = "3.21"
@@ -32,12 +28,11 @@ class Site:
 
 
 def prepare() -> Site:
-    run("cargo", "build", "--release", "--locked", "-p", "forge-cli", cwd=ROOT)
     python = once(f"grimp-{GRIMP}", install_grimp) / "bin/python"
     tools = once(f"tools-{TYPESCRIPT}-{CODEGRAPH}", install_tools) / "node_modules"
     return Site(
-        forge=ROOT / "target/release/forge",
-        django=once(f"django-{DJANGO}", lambda to: fetch_django(to, python)) / f"django-{DJANGO}",
+        forge=build(),
+        django=django(),
         effect=once(f"effect-{EFFECT}", fetch_effect) / "package/src",
         tokio=once(f"tokio-{TOKIO}", fetch_tokio) / "tokio",
         python=python,
@@ -59,21 +54,6 @@ def checkout(corpus: Path, name: str) -> Path:
     return folder
 
 
-def run(*command: str | Path, cwd: Path) -> str:
-    return subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def once(name: str, fill: Callable[[Path], None]) -> Path:
-    folder = WORK / name
-    if not (folder / ".whole").exists():
-        print(f"fetching {name}", file=sys.stderr)
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        fill(folder)
-        (folder / ".whole").touch()
-    return folder
-
-
 def install_grimp(to: Path) -> None:
     run(sys.executable, "-m", "venv", to, cwd=to)
     run(to / "bin/pip", "install", "-q", f"grimp=={GRIMP}", cwd=to)
@@ -82,12 +62,6 @@ def install_grimp(to: Path) -> None:
 def install_tools(to: Path) -> None:
     packages = [f"typescript@{TYPESCRIPT}", f"@colbymchenry/codegraph@{CODEGRAPH}"]
     run("npm", "install", "--silent", "--ignore-scripts", "--prefix", to, *packages, cwd=to)
-
-
-def fetch_django(to: Path, python: Path) -> None:
-    source = ["--no-deps", "--no-binary", "django", f"django=={DJANGO}"]
-    run(python, "-m", "pip", "download", "-q", *source, cwd=to)
-    run("tar", "xzf", f"django-{DJANGO}.tar.gz", cwd=to)
 
 
 def fetch_effect(to: Path) -> None:

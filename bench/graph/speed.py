@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from fetch import CODEGRAPH, WORK, Site, checkout
-from figure import Figure
+from bench.figure import Figure
+from bench.graph.fetch import CODEGRAPH, Site, checkout
+from bench.supplies import WORK
 
 EDITED = "django/db/models/query.py"
 ASKED = "get_object_or_404"
