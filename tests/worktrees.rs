@@ -29,7 +29,7 @@ fn setup_reruns_only_when_a_lockfile_changes_and_what_it_makes_is_never_committe
         (s.read("a").as_str(), s.read("c").as_str(), s.exists("installed")),
         ("v1\n", "v2\n", false)
     );
-    assert_eq!(s.sh("grep -v fresh ../setups"), "check v1\nagent-1 v1\ncheck v2\nagent-1 v2");
+    assert_eq!(s.sh("grep -v fresh ../setups"), "check-1 v1\nagent-1 v1\ncheck-1 v2\nagent-1 v2");
 }
 
 #[test]
@@ -124,6 +124,6 @@ fn a_failed_tree_that_damages_what_is_installed_harms_no_other_task() {
     s.commit().forge("run -j 1 --retry-budget 0").exits(0);
     assert_eq!(s.states(), "1-01:pruned:1 1-02:landed:1");
 
-    s.sh("rm ../home/.local/state/forge/worktrees/*/check/deps");
+    s.sh("rm ../home/.local/state/forge/worktrees/*/check-1/deps");
     s.forge("doctor").exits(0).says(&["the check passes"]);
 }

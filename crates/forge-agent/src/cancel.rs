@@ -9,12 +9,18 @@ type Listener = dyn Fn() + Send + Sync;
 #[derive(Clone, Default)]
 pub struct Cancel(Arc<Mutex<State>>);
 
+/// Keeps a listener of a [`Cancel`] alive.
+#[must_use]
+pub struct Listening {
+    _listener: Arc<Listener>,
+}
+
 #[derive(Default)]
 struct State {
     is_cancelled: bool,
     listeners: Vec<Weak<Listener>>,
     /// The parent, and the listener by which it reaches this child.
-    parent: Option<(Cancel, Arc<Listener>)>,
+    parent: Option<(Cancel, Listening)>,
 }
 
 impl Cancel {
@@ -43,7 +49,7 @@ impl Cancel {
     }
 
     /// Calls `listener` on cancellation, unless the returned handle is dropped first.
-    pub(crate) fn listen(&self, listener: impl Fn() + Send + Sync + 'static) -> Arc<Listener> {
+    pub fn listen(&self, listener: impl Fn() + Send + Sync + 'static) -> Listening {
         let listener: Arc<Listener> = Arc::new(listener);
         let mut state = self.state();
         if state.is_cancelled {
@@ -51,7 +57,7 @@ impl Cancel {
         }
         state.listeners.retain(|known| known.strong_count() > 0);
         state.listeners.push(Arc::downgrade(&listener));
-        listener
+        Listening { _listener: listener }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

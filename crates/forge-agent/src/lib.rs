@@ -32,7 +32,7 @@ mod stream;
 mod trouble;
 
 pub use agent::{Agent, Kind, Request, Role, find_program};
-pub use cancel::Cancel;
+pub use cancel::{Cancel, Listening};
 pub use output::read_output;
 pub use owner::Owner;
 pub use prices::Prices;

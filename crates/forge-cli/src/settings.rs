@@ -21,6 +21,7 @@ pub(crate) const FILE: &str = "forge.toml";
 pub(crate) fn options(root: &Path, limits: &Limits) -> Result<Options, Diagnostic> {
     let mut options = from_file(root)?;
     options.jobs = limits.jobs.unwrap_or(options.jobs);
+    options.verify_jobs = limits.verify_jobs.or(options.verify_jobs);
     options.retry_budget = match limits.retry_budget {
         Some(budget) => budget,
         None => budget_from_environment()?.unwrap_or(options.retry_budget),
@@ -79,6 +80,7 @@ pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
     options.mode = if run.interactive { Mode::Interactive } else { Mode::Autonomous };
     options.check = verify.command.filter(is_given);
     options.junit = verify.junit;
+    options.verify_jobs = verify.jobs;
     options.verify_timeout = or(verify.timeout, options.verify_timeout);
     options.setup = worktree.setup.filter(is_given);
     options.submodules = worktree.submodules.unwrap_or(options.submodules);

@@ -1,9 +1,8 @@
 //! The last step of pre-flight: setup and the project check, on the user's own commit.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::Arc;
 
 use forge_agent::Exit;
 use forge_core::text::{abridge, count, list};
@@ -11,7 +10,7 @@ use forge_core::{Check, Diagnostic, Failure, FailureKind, KnownFailures, ObjectI
 use forge_gates::junit::Case;
 use serde::Serialize;
 
-use crate::bench::{Bench, Log, Slot};
+use crate::bench::{Bench, Log, Outcome, Slot};
 use crate::error::verdict;
 use crate::manifest::{self, Manifests};
 use crate::site::Site;
@@ -51,8 +50,6 @@ pub(crate) struct Baseline {
     /// The commit that was measured, and the cases of its JUnit report.
     pub commit: Option<ObjectId>,
     pub cases: Vec<Case>,
-    /// The cases of the tip and of the commit that may be the next, as far as this run has seen them.
-    pub latest: Mutex<BTreeMap<ObjectId, Vec<Case>>>,
 }
 
 impl Site {
@@ -123,9 +120,9 @@ pub(crate) fn measure(site: &mut Site, phase: &Phase, head: &ObjectId) -> Result
         site.pool.discard(&site.repo, &Slot::Check)?;
         measured = run(site, Bench::open(site, &Slot::Check, head)?, head, &log);
     }
-    let (check, edits) = measured?;
-    let has_run = matches!(check, BaseCheck::Passes | BaseCheck::Fails { .. });
-    let cases = Bench::open(site, &Slot::Check, head)?.cases().filter(|_| has_run);
+    let (check, outcome) = measured?;
+    let (has_run, cases) = (outcome.is_some(), outcome.as_ref().and_then(|it| it.cases()));
+    let edits = outcome.map(|it| it.edits.clone()).unwrap_or_default();
     let unread = site.options.junit.as_ref().filter(|_| has_run && cases.is_none()).map(|report| {
         Diagnostic::warning(format!("the project check wrote no whole JUnit report at {report}, so tests that vanish will go unseen"))
             .hint("correct `command` or `junit` under [verify] in forge.toml")
@@ -167,7 +164,7 @@ fn run(
     mut bench: Bench,
     head: &ObjectId,
     log: &Log,
-) -> Result<(BaseCheck, Vec<PathBuf>)> {
+) -> Result<(BaseCheck, Option<Arc<Outcome>>)> {
     let refuse = |failure: Failure, hint: &str| {
         if let Some(fault) = disk::fullness(site, &failure.output) {
             return Error::from(fault);
@@ -186,14 +183,17 @@ fn run(
         let manifests = site.baseline.check_awaits.names();
         return Ok((
             if manifests.is_empty() { BaseCheck::Absent } else { BaseCheck::Waiting { manifests } },
-            Vec::new(),
+            None,
         ));
     };
-    let (ran, edits) = bench.run_project_check(check, log)?;
+    bench.repeats = true;
+    let outcome = verdict(bench.run_setting(head, check, log))?;
+    let outcome = outcome.map_err(|failure| refuse(failure, hint))?;
+    let ran = &outcome.ran;
     let Err(failure) =
         ran.require_success(FailureKind::ProjectCheck, &format!("the project check `{check}`"))
     else {
-        return Ok((BaseCheck::Passes, edits));
+        return Ok((BaseCheck::Passes, Some(outcome)));
     };
     // A check that never got as far as the project fails the same way whatever an agent does.
     let never_started =
@@ -209,7 +209,7 @@ fn run(
                 && disk::fullness(site, &failure.output).is_none()
                 && !never_started.iter().any(|sign| ran.output.contains(sign)) =>
         {
-            Ok((BaseCheck::Fails { failures: bench.failures_of(&ran) }, edits))
+            Ok((BaseCheck::Fails { failures: outcome.failures.clone() }, Some(outcome)))
         }
         _ => Err(refuse(
             failure,

@@ -2,8 +2,10 @@
 
 mod build_output;
 mod checks;
+mod commands;
 mod copy;
 mod pool;
+mod results;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -15,9 +17,10 @@ use forge_git::{Change, ChangeKind, Repo, Worktree};
 use forge_journal::views::write_atomically;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use checks::Log;
+pub(crate) use commands::Log;
 pub(crate) use copy::{clear, write_inside};
 pub(crate) use pool::{Pool, Slot};
+pub(crate) use results::{Outcome, Results};
 
 use crate::error::Tried;
 use crate::manifest::{Manifests, names_dependencies};
@@ -33,10 +36,16 @@ pub(crate) struct Bench<'a> {
     notes: Notes,
     /// The HEAD and tree that the files are known to match, if nothing has run since.
     clean_at: Option<(ObjectId, ObjectId)>,
+    /// Names the tree and the commands that have run on it, if nothing else has.
+    sequel: Option<String>,
+    /// What is known of commands already.
+    pub results: &'a Results,
+    /// Whether they are to run all the same.
+    pub repeats: bool,
     /// Whether an earlier run or task has used it.
     pub is_reused: bool,
     /// What stops its commands.
-    cancel: &'a Cancel,
+    pub cancel: &'a Cancel,
     _lease: Option<pool::Lease<'a>>,
 }
 
@@ -104,7 +113,7 @@ impl<'a> Bench<'a> {
         if *slot == Slot::Fresh {
             site.pool.discard(&site.repo, slot)?;
         }
-        let worktree = Worktree::open(&site.repo, &path, commit)?;
+        let worktree = site.pool.open(&site.repo, &path, commit)?;
         let mut bench = Self::on(site, worktree, lease);
         if *slot == Slot::Fresh {
             // A run that is out of time, or was asked to pause, still delivers.
@@ -128,7 +137,18 @@ impl<'a> Bench<'a> {
     fn on(site: &'a Site, worktree: Worktree, lease: Option<pool::Lease<'a>>) -> Self {
         let notes = Notes::of(&worktree);
         let (is_reused, notes) = (notes.is_some(), notes.unwrap_or_default());
-        Self { site, worktree, notes, clean_at: None, is_reused, cancel: &site.work, _lease: lease }
+        Self {
+            site,
+            worktree,
+            notes,
+            clean_at: None,
+            sequel: None,
+            results: &site.results,
+            repeats: false,
+            is_reused,
+            cancel: &site.work,
+            _lease: lease,
+        }
     }
 
     pub(crate) fn is_persons(&self) -> bool {
@@ -213,7 +233,7 @@ impl<'a> Bench<'a> {
     }
 
     fn check_out(&mut self, head: &ObjectId, tree: &ObjectId) -> Tried<()> {
-        self.clean_at = None;
+        (self.clean_at, self.sequel) = (None, None);
         self.notes.occupant.take().map_or(Ok(()), |_| self.save_notes())?;
         self.worktree.reset(head, tree, &self.notes.generated)?;
         if self.site.options.submodules {

@@ -57,9 +57,13 @@ impl Site {
     }
 
     pub(crate) fn explain(&self, failure: Failure) -> Failure {
-        if !self.confined(&failure) {
-            return failure;
-        }
-        Failure { message: format!("{} ({HINT})", failure.message), ..failure }
+        let hint = match () {
+            () if self.confined(&failure) => HINT,
+            () if self.is_contention(&failure.output) => {
+                "if checks share a port or a database, set `jobs = 1` under [verify] in forge.toml"
+            }
+            () => return failure,
+        };
+        Failure { message: format!("{} ({hint})", failure.message), ..failure }
     }
 }

@@ -3,8 +3,10 @@
 //! Each decision follows from the phase's state and from which orders are out, never from the
 //! event that came last. A resumed run is therefore a replayed state with no orders out.
 
+mod board;
 mod limits;
 mod orders;
+mod queue;
 mod repair;
 mod review;
 mod schedule;
@@ -12,15 +14,18 @@ mod schedule;
 mod simulation;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 use std::time::Duration;
 
 use forge_core::{Budget, Catalog, Dag, DagError, Diagnostic, ObjectId, TaskId, Usage};
 use forge_journal::{
-    Advice, Event, Outcome, Pause, PhaseState, RunBranch, RunEvent, Stage, TaskEvent, Worker,
+    Advice, Event, Outcome, Pause, PhaseState, RunBranch, RunEvent, Stage, Task, TaskEvent, Worker,
 };
 use jiff::Timestamp;
 
+use self::board::{Board, Facts};
 use self::limits::Recall;
+use self::queue::Queue;
 use crate::order::{Answer, Job, Order};
 use crate::project::add_halves;
 use crate::{ReviewOptions, Schedule, Seat, reconcile};
@@ -28,10 +33,14 @@ use crate::{ReviewOptions, Schedule, Seat, reconcile};
 pub(crate) struct Coordinator {
     state: PhaseState,
     catalog: Catalog,
-    dag: Dag,
+    dag: Arc<Dag>,
+    board: Board,
+    queue: Queue,
     policy: Policy,
     /// The orders that are out.
     jobs: BTreeSet<Job>,
+    /// Whether the one on the branch runs the project's commands.
+    branch_is_checking: bool,
     /// The tasks that an agent has worked on in this run.
     started: BTreeSet<TaskId>,
     /// What each agent that is running has spent so far.
@@ -54,6 +63,9 @@ pub(crate) struct Coordinator {
 #[derive(Clone)]
 pub(crate) struct Policy {
     pub jobs: usize,
+    pub verify_jobs: usize,
+    /// Whether there is a project check.
+    pub has_check: bool,
     pub schedule: Schedule,
     pub keep_going: bool,
     pub retry_budget: u32,
@@ -72,6 +84,8 @@ pub(crate) enum Input {
     Answer(Job, Answer),
     /// An agent is running, and has spent this much.
     Usage(TaskId, Usage),
+    /// This task's checks are starting, and the tip will be this if they pass.
+    Stacked(TaskId, ObjectId),
     /// Something that happened outside the run, such as steering.
     News(Event),
     Stop(Stop),
@@ -90,8 +104,8 @@ pub(crate) enum Stop {
 pub(crate) enum Output {
     Record(Event),
     Dispatch(Order),
-    /// Stop the agent of this task.
-    Recall(TaskId),
+    /// Stop this agent or check.
+    Recall(Job),
 }
 
 /// How much of the run has been given up. Each step includes those before it.
@@ -120,7 +134,10 @@ impl Coordinator {
         policy: Policy,
     ) -> Result<Self, DagError> {
         let mut coordinator = Self {
-            dag: catalog.dag(&state.id)?,
+            dag: Arc::new(catalog.dag(&state.id)?),
+            board: Board::default(),
+            queue: Queue::default(),
+            branch_is_checking: false,
             // Without a person, the run branch cannot be brought in line with the user's.
             halt: if state.escalation.is_some() { Halt::Delivery } else { Halt::Nothing },
             state,
@@ -148,6 +165,7 @@ impl Coordinator {
         match input {
             Input::Answer(job, answer) => self.take_answer(&job, answer),
             Input::Usage(id, usage) => drop(self.live.insert(id, usage)),
+            Input::Stacked(id, top) => self.queue.stacked(&id, top),
             Input::News(event) => self.record(event),
             Input::Stop(stop) => self.take_stop(stop),
         }
@@ -159,6 +177,7 @@ impl Coordinator {
         if self.halt < Halt::Delivery && !self.inspected {
             self.advance();
         }
+        self.trim_queue();
         if self.is_idle() && !self.has_stopped() {
             // With a move pending, the next run finds out where the ref is as it makes that move.
             let branch = self.state.branch.as_ref().filter(|_| self.state.pending_move().is_none());
@@ -188,11 +207,25 @@ impl Coordinator {
         &self.live
     }
 
+    /// Whether any task waits for a person's approval or answer.
+    pub(crate) fn awaits_mail(&self) -> bool {
+        self.busy().any(|task| matches!(task.stage, Stage::Waiting(_) | Stage::Asking))
+    }
+
+    /// The tasks that are neither pending nor settled.
+    fn busy(&self) -> impl Iterator<Item = &Task> {
+        self.board.busy.iter().filter_map(|id| self.state.tasks.get(id))
+    }
+
+    fn facts(&self) -> Facts<'_> {
+        Facts { state: &self.state, dag: &self.dag, started: &self.started }
+    }
+
     /// The tasks that have an agent.
     fn agents(&self) -> impl Iterator<Item = &TaskId> {
         self.jobs.iter().filter_map(|job| match job {
             Job::Agent(id) => Some(id),
-            Job::Branch => None,
+            Job::Check(_) | Job::Branch => None,
         })
     }
 
@@ -206,15 +239,22 @@ impl Coordinator {
 
     fn take_answer(&mut self, job: &Job, mut answer: Answer) {
         self.jobs.remove(job);
-        if let Job::Agent(id) = job {
-            self.settle_agent(id, &mut answer);
+        match job {
+            Job::Agent(id) => self.settle_agent(id, &mut answer),
+            Job::Check(id) => return self.queue.answered(id, answer),
+            Job::Branch => self.branch_is_checking = false,
         }
+        self.accept(job, answer);
+    }
+
+    fn accept(&mut self, job: &Job, answer: Answer) {
         answer.events.into_iter().for_each(|event| self.record(event));
         answer.outage.into_iter().for_each(|outage| self.take_outage(outage));
         if !answer.errors.is_empty() {
             // What has landed is still worth delivering, unless delivering is what failed.
             self.halt = self.halt.max(match job {
                 Job::Agent(_) => Halt::Agents,
+                Job::Check(_) => Halt::Landings,
                 Job::Branch
                     if self.halt < Halt::Landings && self.state.pending_move().is_none() =>
                 {
@@ -262,10 +302,10 @@ impl Coordinator {
         loop {
             self.advance_reviews();
             self.repair_failures();
-            while let Some(event) = reconcile::next_stranded(&self.state) {
+            while let Some(event) = reconcile::next_stranded(&self.state, &self.board.doomed) {
                 self.record(event);
             }
-            if !self.fail_spent_tasks() {
+            if !self.fail_spent_tasks() && !self.settle_first() {
                 break;
             }
         }
@@ -274,6 +314,7 @@ impl Coordinator {
         {
             self.dispatch(order);
         }
+        self.extend_queue();
         self.start_tasks();
         if self.is_idle()
             && let Some(order) = self.next_for_delivery()
@@ -286,14 +327,16 @@ impl Coordinator {
         if let Some(pending) = self.state.pending_move() {
             return Some(Order::Move(pending));
         }
-        if self.halt >= Halt::Landings || self.state.gate_failure.is_some() {
+        if self.halt >= Halt::Landings
+            || self.state.gate_failure.is_some()
+            || !self.has_room_to_check()
+        {
             return None;
         }
         if self.gates_are_due() {
             return self.gates_order(false).map(Order::Gates);
         }
-        let check = || self.check_order(self.next_to_land()?).map(Box::new).map(Order::Check);
-        self.trial_order().map(Order::Trial).or_else(check)
+        self.trial_order().map(Order::Trial)
     }
 
     fn next_for_delivery(&mut self) -> Option<Order> {
@@ -343,7 +386,16 @@ impl Coordinator {
     }
 
     fn record(&mut self, event: Event) {
+        let task = if let Event::Task(id, _) = &event { Some(id) } else { None };
+        let stage = |state: &PhaseState| state.stage(task?).map(std::mem::discriminant);
+        let is_idle = |stage: &Stage| stage.is_settled() || stage.needs_person();
+        let was_idle = task.and_then(|id| self.state.stage(id)).is_some_and(is_idle);
+        let before = stage(&self.state);
         self.state.apply(&event);
+        if let Some(id) = task.filter(|_| !was_idle || stage(&self.state) != before) {
+            let facts = Facts { state: &self.state, dag: &self.dag, started: &self.started };
+            self.board.update(id, was_idle, facts);
+        }
         self.outputs.push(Output::Record(event.clone()));
         match event {
             Event::Task(id, TaskEvent::Decomposed { plans, .. }) => {
@@ -372,7 +424,7 @@ impl Coordinator {
 
     fn replan(&mut self) {
         match self.catalog.dag(&self.state.id) {
-            Ok(dag) => self.dag = dag,
+            Ok(dag) => self.dag = Arc::new(dag),
             Err(error) => {
                 self.errors.push(
                     Diagnostic::error(error.to_string()).hint("`forge plan check` shows where"),
@@ -390,11 +442,14 @@ impl Coordinator {
     }
 
     fn narrow(&mut self) {
-        self.dag.narrow(|id| !self.state.stage(id).is_some_and(Stage::is_settled));
+        let is_unfinished = |id: &TaskId| !self.state.stage(id).is_some_and(Stage::is_settled);
+        Arc::make_mut(&mut self.dag).narrow(is_unfinished);
+        self.board = Board::new(self.facts());
     }
 
     fn dispatch(&mut self, order: Order) {
         self.jobs.insert(order.job());
+        self.branch_is_checking |= matches!(order, Order::Gates(_) | Order::Trial(_));
         self.outputs.push(Output::Dispatch(order));
     }
 }

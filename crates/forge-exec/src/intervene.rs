@@ -105,7 +105,7 @@ impl Project {
                 deferred.push(id.clone());
             }
             recorder.record(id.phase(), [event], |_, _| ())?;
-            next = reconcile::next_stranded(&state);
+            next = reconcile::next_stranded(&state, &state.tasks.keys().cloned().collect());
         }
         Ok(deferred)
     }

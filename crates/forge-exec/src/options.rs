@@ -26,6 +26,10 @@ pub struct Options {
     pub mode: Mode,
     /// How many tasks may be under way at once.
     pub jobs: NonZeroUsize,
+    /// How many trees may be checked at once. The default is half the cores, and at least two.
+    pub verify_jobs: Option<NonZeroUsize>,
+    /// How often a run in which nothing happens reports its [`Activity`](crate::Activity).
+    pub pulse: Duration,
     /// When a task may start.
     pub schedule: Schedule,
     /// Whether to go on, after an escalation, with the tasks that it does not block.
@@ -329,6 +333,14 @@ pub struct Request {
 }
 
 impl Options {
+    /// How many trees are checked at once, at most.
+    pub fn check_jobs(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        self.verify_jobs
+            .map_or_else(|| (cores() / 2).max(2), NonZeroUsize::get)
+            .min(self.jobs.get())
+    }
+
     /// The project check, unless it cannot fail or never exits.
     pub(crate) fn check_that_counts(&self) -> Option<&Script> {
         self.check.as_ref().filter(|check| check.flaw().is_none())
@@ -342,6 +354,8 @@ impl Options {
             review: ReviewOptions::default(),
             mode: Mode::default(),
             jobs: NonZeroUsize::MIN.saturating_add(3),
+            verify_jobs: None,
+            pulse: Duration::from_secs(10),
             schedule: Schedule::default(),
             keep_going: false,
             retry_budget: forge_repair::DEFAULT_RETRY_BUDGET,

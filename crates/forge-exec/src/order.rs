@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use forge_core::doubt::Decided;
 use forge_core::{
-    Check, Decision, Diagnostic, Failure, FailureKind, ObjectId, Plan, Script, TaskId,
+    Check, Dag, Decision, Diagnostic, Failure, FailureKind, ObjectId, Plan, Script, TaskId,
 };
 use forge_journal::{
     Approval, Candidate, Event, Guidance, Judge, Move, Review, Rewind, RunBranch, Subject, Task,
@@ -39,6 +39,8 @@ pub(crate) enum Order {
 pub(crate) enum Job {
     /// An agent, for this task.
     Agent(TaskId),
+    /// A place among the checks, for this task's tree.
+    Check(TaskId),
     /// The run branch, which takes one order at a time.
     Branch,
 }
@@ -144,8 +146,9 @@ pub(crate) struct CheckOrder {
     pub approval: Option<Approval>,
     /// The user's commit that the phase first built on.
     pub origin: Option<ObjectId>,
+    /// The run branch's, or what it will be once the tasks ahead in the queue have landed.
     pub tip: ObjectId,
-    /// The latest project check beneath the tip.
+    /// The latest project check of a task that has landed.
     pub last_check: Option<Check>,
     pub must_pass: Vec<Duty>,
 }
@@ -157,6 +160,10 @@ pub(crate) struct GatesOrder {
     /// The floor, then each landing above it.
     pub points: Vec<Point>,
     pub verifies: Vec<Rerun>,
+    /// A task may make the verify of one that it depends on obsolete.
+    pub dag: Arc<Dag>,
+    /// The tasks beneath the floor, where no commit can be told from the next.
+    pub adopted: BTreeSet<TaskId>,
     /// The way back to the base, if the floor is a merge that can be undone.
     pub undo_merge: Option<Rewind>,
 }
@@ -176,10 +183,6 @@ pub(crate) struct Rerun {
     pub duty: Duty,
     /// The first point that holds the task's work.
     pub since: usize,
-    /// The tasks that may make the command obsolete.
-    pub dependents: BTreeSet<TaskId>,
-    /// One of them that lies beneath the floor, where no commit can be told from the next.
-    pub successor: Option<TaskId>,
 }
 
 /// One verify command of a plan.
@@ -230,6 +233,7 @@ impl Order {
                 Job::Agent(plan.id.clone())
             }
             Self::Consult(order) => Job::Agent(order.plan.id.clone()),
+            Self::Check(order) => Job::Check(order.plan.id.clone()),
             _ => Job::Branch,
         }
     }

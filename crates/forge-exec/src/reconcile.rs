@@ -3,6 +3,8 @@
 //! Each function applies its events to the state that it is given and returns them, so the same
 //! code previews a run and starts one.
 
+use std::collections::BTreeSet;
+
 use forge_core::{Catalog, Phase, TaskId, Usage};
 use forge_journal::{
     Deferral, Event, Landing, PhaseState, Reopening, ReviewEnding, RunBranch, RunEvent, Stage,
@@ -159,13 +161,17 @@ pub(crate) fn plans_read(state: &PhaseState, catalog: &Catalog, phase: &Phase) -
 }
 
 /// Defers one task that can no longer run because a task that it depends on is deferred.
-pub(crate) fn next_stranded(state: &PhaseState) -> Option<Event> {
-    let mut waiting = state.tasks.values().filter(|task| match task.stage {
-        Stage::Reviewing => task.review.asking.is_none(),
-        _ => {
-            matches!(task.stage, Stage::Pending | Stage::Queued | Stage::Waiting(_) | Stage::Asking)
-        }
-    });
+pub(crate) fn next_stranded(state: &PhaseState, among: &BTreeSet<TaskId>) -> Option<Event> {
+    let mut waiting =
+        among.iter().filter_map(|id| state.tasks.get(id)).filter(|task| match task.stage {
+            Stage::Reviewing => task.review.asking.is_none(),
+            _ => {
+                matches!(
+                    task.stage,
+                    Stage::Pending | Stage::Queued | Stage::Waiting(_) | Stage::Asking
+                )
+            }
+        });
     waiting.find_map(|task| {
         let pruned = task
             .info

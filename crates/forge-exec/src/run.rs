@@ -200,6 +200,8 @@ impl Run {
         let options = &self.site.options;
         let policy = Policy {
             jobs: options.jobs.get(),
+            verify_jobs: options.check_jobs(),
+            has_check: options.check.is_some(),
             schedule: options.schedule,
             keep_going: options.keep_going,
             retry_budget: options.retry_budget,

@@ -12,7 +12,7 @@ use forge_redact::{Redactor, Rules};
 
 use crate::atlas::Atlas;
 use crate::baseline::Baseline;
-use crate::bench::{self, Pool};
+use crate::bench::{self, Pool, Results};
 use crate::learning::Learner;
 use crate::meter::Meter;
 use crate::notices::Notices;
@@ -44,6 +44,7 @@ pub(crate) struct Site {
     /// The files under `.planning/` that are not committed as they are.
     pub uncommitted_planning: Vec<PathBuf>,
     pub baseline: Baseline,
+    pub results: Results,
     pub rules: Rules,
     pub redactor: Redactor,
     /// The repository's git settings when the run started.
@@ -99,6 +100,7 @@ impl Site {
             library,
             atlas: Atlas::new(&repo, options.graph.clone()),
             baseline: Baseline::default(),
+            results: Results::default(),
             git_settings: repo.settings()?,
             uncommitted_planning: planning,
             includes,

@@ -151,7 +151,7 @@ impl<'a> Studio<'a> {
         (self.tell)(&format!("Asking the {} agent ({}{model})", role.name(), worker.agent));
         let terms =
             Terms { allowance: site.options.run_budget.usd_left(&spent), ..Terms::default() };
-        let tether = Tether { cancel: &site.work, on_usage: &|_| () };
+        let tether = Tether { cancel: &site.work, on_usage: &|_| (), on_stacked: &|_| () };
         let desk = Desk::prepare(site, seat, &self.commit, logs, &terms, tether)?;
         let report = desk.ask(None, self.asked, role, &prompt(site, desk.bench.path())?)?;
         drop(desk);

@@ -1,6 +1,6 @@
 //! What a run tells its caller as it goes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use forge_core::{TaskId, Usage};
 use forge_journal::Record;
@@ -11,7 +11,8 @@ use forge_journal::Record;
 pub enum Update<'a> {
     /// A record is on disk.
     Record(&'a Record),
-    /// What is going on between records. It follows each group of them, and comes every second.
+    /// What is going on between records. It follows each group of them, and comes with each
+    /// [`pulse`](crate::Options::pulse).
     Activity(&'a Activity),
 }
 
@@ -21,6 +22,8 @@ pub enum Update<'a> {
 pub struct Activity {
     /// What each running agent has spent, as far as it has said.
     pub agents: BTreeMap<TaskId, Usage>,
+    /// The tasks whose trees are being checked.
+    pub checking: BTreeSet<TaskId>,
     /// What is being done with the run branch.
     pub branch: Option<BranchWork>,
 }
@@ -29,8 +32,6 @@ pub struct Activity {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BranchWork {
-    /// A task's tree is being checked on the tip.
-    Checking(TaskId),
     /// The wave gates are running.
     Gates,
     /// The last checks and the delivery are under way.

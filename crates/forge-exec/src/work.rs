@@ -22,7 +22,7 @@ mod trial;
 mod wave_gates;
 
 use forge_agent::Cancel;
-use forge_core::Usage;
+use forge_core::{ObjectId, Usage};
 use forge_journal::{Event, RunEvent, RunLock, TaskEvent};
 
 pub(crate) use account::RECORD_FILE;
@@ -44,12 +44,14 @@ pub(crate) struct Crew<'a> {
     pub attempts: &'a dyn Attempts,
 }
 
-/// What joins one order's agent to the run while it is at work.
+/// What joins an order's worker to the run while it is at work.
 #[derive(Clone, Copy)]
 pub(crate) struct Tether<'a> {
     pub cancel: &'a Cancel,
     /// Hears what the agent has spent: as it starts, as that grows, and when it ends.
     pub on_usage: &'a dyn Fn(Usage),
+    /// Hears, before a tree's checks start, what the tip will be if they pass.
+    pub on_stacked: &'a dyn Fn(&ObjectId),
 }
 
 impl Crew<'_> {
@@ -61,7 +63,7 @@ impl Crew<'_> {
             Order::Split(order) => return split::split(self.site, order, tether),
             Order::Consult(order) => return consultation::consult(self.site, order, tether),
             Order::Trial(order) => trial::run(self.site, order),
-            Order::Check(order) => landing::check(self.site, order),
+            Order::Check(order) => landing::check(self.site, order, tether),
             Order::Move(pending) => branch::move_branch(self.site, pending),
             Order::Inspect(staying_put) => branch::inspect(self.site, staying_put),
             Order::Gates(order) => wave_gates::run(self.site, order),

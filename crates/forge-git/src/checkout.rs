@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use forge_core::ObjectId;
 
 use crate::command::{self, Conduct, Git};
+use crate::objects::Trees;
 use crate::worktree::exact_pattern;
 use crate::{Branch, Change, Error, Result, status};
 
@@ -27,7 +28,10 @@ pub struct Repo {
     common_dir: PathBuf,
     /// The author and committer variables, once they are fixed.
     pub(crate) identity: Vec<(String, String)>,
+    /// Whether commits are signed, once that is fixed.
+    pub(crate) signs: Option<bool>,
     pub(crate) conduct: Conduct,
+    pub(crate) trees: Trees,
 }
 
 impl Repo {
@@ -49,7 +53,9 @@ impl Repo {
             git_dir: next(),
             common_dir: next(),
             identity: Vec::new(),
+            signs: None,
             conduct: Conduct::default(),
+            trees: Trees::default(),
         })
     }
 
@@ -112,8 +118,9 @@ impl Repo {
         Ok(both.map(|((name, email), _)| format!("{name} <{email}>")))
     }
 
-    /// Keeps today's identity for all later commits, whatever happens to git's settings.
+    /// Keeps today's identity and signing for all later commits, whatever happens to git's settings.
     pub fn fix_identity(&mut self) -> Result<()> {
+        self.signs = Some(self.signs()?);
         for role in ["AUTHOR", "COMMITTER"] {
             if let Some((name, email)) = self.person(role)? {
                 self.identity.extend([

@@ -20,6 +20,7 @@
 //! ```
 
 mod blobs;
+mod census;
 mod checkout;
 mod command;
 mod fast_forward;

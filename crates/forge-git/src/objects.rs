@@ -1,8 +1,10 @@
 //! Trees and commits, made and read without a working tree.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use forge_core::ObjectId;
 
@@ -26,6 +28,16 @@ pub struct Merge {
     pub conflicts: Vec<PathBuf>,
 }
 
+/// The trees of the commits seen so far, which saves a process each time that one is asked for.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Trees(Arc<Mutex<HashMap<ObjectId, ObjectId>>>);
+
+impl Trees {
+    fn known(&self) -> MutexGuard<'_, HashMap<ObjectId, ObjectId>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 impl Repo {
     /// Whether the repository holds this object.
     pub fn has(&self, object: &ObjectId) -> bool {
@@ -34,7 +46,13 @@ impl Repo {
 
     /// The tree of a commit.
     pub fn tree_of(&self, commit: &ObjectId) -> Result<ObjectId> {
-        self.git().args(["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).object()
+        if let Some(tree) = self.trees.known().get(commit) {
+            return Ok(tree.clone());
+        }
+        let name = format!("{commit}^{{tree}}");
+        let tree = self.git().args(["rev-parse", "--verify", &name]).object()?;
+        self.trees.known().insert(commit.clone(), tree.clone());
+        Ok(tree)
     }
 
     /// Writes a commit. No ref moves.
@@ -57,16 +75,18 @@ impl Repo {
                     .env(&format!("GIT_{role}_NAME"), "Forge")
                     .env(&format!("GIT_{role}_EMAIL"), "forge@localhost");
             }
-        } else if self
-            .git()
-            .args(["config", "--type=bool", "commit.gpgsign"])
-            .ask()?
-            .is_some_and(|on| on == b"true\n")
-        {
+        } else if self.signs()? {
             // Unlike `git commit`, `commit-tree` does not read this setting.
             git = git.arg("-S").may_prompt();
         }
-        git.object()
+        let commit = git.object()?;
+        self.trees.known().extend([(commit.clone(), tree.clone()), (tree.clone(), tree.clone())]);
+        Ok(commit)
+    }
+
+    pub(crate) fn signs(&self) -> Result<bool> {
+        let setting = || self.git().args(["config", "--type=bool", "commit.gpgsign"]).ask();
+        self.signs.map_or_else(|| Ok(setting()?.is_some_and(|on| on == b"true\n")), Ok)
     }
 
     /// Merges two commits from their common ancestor.
@@ -147,6 +167,12 @@ impl Repo {
 
     /// The paths that differ between two commits or trees.
     pub fn changed_paths(&self, from: &ObjectId, to: &ObjectId) -> Result<Vec<PathBuf>> {
+        let is_same = |trees: MutexGuard<HashMap<_, _>>| {
+            trees.get(from).unwrap_or(from) == trees.get(to).unwrap_or(to)
+        };
+        if is_same(self.trees.known()) {
+            return Ok(Vec::new());
+        }
         let args = [
             "diff-tree",
             "-r",

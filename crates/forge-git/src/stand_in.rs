@@ -4,10 +4,15 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use forge_core::ObjectId;
+
 use crate::worktree::copy_index;
-use crate::{Error, Result, Worktree};
+use crate::{Error, Result, Worktree, command};
 
 const FOLDER: &str = "forge-stand-in";
+/// Forge's own refs are left out, and a long run has many.
+const SHOWN: &[&str] =
+    &["refs/heads/", "refs/notes/", "refs/remotes/", "refs/replace/", "refs/stash", "refs/tags/"];
 
 /// A repository of its own with the worktree's HEAD and index and a copy of the refs, which reads
 /// the real one's objects and settings.
@@ -31,8 +36,10 @@ impl Worktree {
         let folder = self.git_dir.join(FOLDER);
         let (git_dir, scratch) = (self.stand_in_dir(), folder.join("tmp"));
         if !scratch.exists() {
-            let refs = self.git().args(["show-ref", "--head"]).text()?;
-            let make = || self.fill(&git_dir, &refs).and_then(|()| fs::create_dir(&scratch));
+            let format = "--format=%(objectname) %(refname)";
+            let refs = self.git().args(["for-each-ref", format]).args(SHOWN).text()?;
+            let head = self.head()?;
+            let make = || self.fill(&git_dir, &head, &refs).and_then(|()| fs::create_dir(&scratch));
             make().map_err(Error::file(&folder))?;
         }
         Ok(StandIn { git_dir, replaces: self.git_dir.clone(), scratch })
@@ -42,19 +49,23 @@ impl Worktree {
         self.git_dir.join(FOLDER).join("git")
     }
 
-    fn fill(&self, git_dir: &Path, refs: &str) -> std::io::Result<()> {
+    fn head(&self) -> Result<ObjectId> {
+        // With reftables the file is only a placeholder.
+        let written = fs::read(self.git_dir.join("HEAD")).unwrap_or_default();
+        command::object(&written).or_else(|_| self.git().args(["rev-parse", "HEAD"]).object())
+    }
+
+    fn fill(&self, git_dir: &Path, head: &ObjectId, refs: &str) -> std::io::Result<()> {
         let real = self.repo.common_dir();
         for folder in ["objects/info", "refs/heads", "info", "hooks"] {
             fs::create_dir_all(git_dir.join(folder))?;
         }
-        let head = refs.split(' ').next().unwrap_or_default();
-        let shown = refs.lines().skip(1).filter(|line| !line.contains(" refs/forge/"));
-        let shown: String = shown.map(|line| format!("{line}\n")).collect();
+        let shown: String = refs.lines().map(|line| format!("{line}\n")).collect();
         fs::write(git_dir.join("HEAD"), format!("{head}\n"))?;
         fs::write(git_dir.join("packed-refs"), shown)?;
         fs::write(git_dir.join("objects/info/alternates"), quoted(&real.join("objects")))?;
         // Git takes the format and the place of the files from this file alone, not from an include.
-        let format = if head.len() == 64 { "sha256" } else { "sha1" };
+        let format = if head.as_str().len() == 64 { "sha256" } else { "sha1" };
         let own = format!(
             "[core]\nrepositoryformatversion = 1\nbare = false\nsparseCheckout = false\n\
              [extensions]\nobjectFormat = {format}\n"

@@ -9,14 +9,20 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use forge_core::ObjectId;
 
+use crate::census::Census;
 use crate::command::{self, Git};
 use crate::{Branch, Change, ChangeKind, Error, Repo, Result, status};
 
 const OWN_INDEX: &str = "forge-index";
+
+/// A change to one of these can alter what git makes of any other file.
+const RULES: &[&str] = &[".gitignore", ".gitattributes", ".gitmodules"];
+/// More folders than this are cleaned by cleaning everything.
+const MOST_FOLDERS: usize = 100;
 
 /// What the git directory of a worktree needs. All else is a lock, a log or half an operation.
 const ESSENTIAL: &[&str] =
@@ -29,11 +35,14 @@ pub(crate) fn lock_registry() -> MutexGuard<'static, ()> {
 }
 
 /// A worktree with a detached HEAD.
-#[derive(Debug)]
+///
+/// It and its clones remember how the last reset left the files, so the next redoes only what differs.
+#[derive(Clone, Debug)]
 pub struct Worktree {
     pub(crate) repo: Repo,
     path: PathBuf,
     pub(crate) git_dir: PathBuf,
+    census: Arc<Mutex<Option<Census>>>,
 }
 
 impl Worktree {
@@ -50,7 +59,7 @@ impl Worktree {
         let worktrees = registered.filter_map(|entry| {
             let link = fs::read(entry.path().join("gitdir")).ok()?;
             let path = command::path(link.trim_ascii_end()).parent()?.to_owned();
-            Some(Self { repo: repo.clone(), path, git_dir: entry.path() })
+            Some(Self { repo: repo.clone(), path, git_dir: entry.path(), census: Arc::default() })
         });
         worktrees.collect()
     }
@@ -105,10 +114,21 @@ impl Worktree {
     /// ignored files and `keep` stay.
     pub fn reset(&self, head: &ObjectId, tree: &ObjectId, keep: &[PathBuf]) -> Result<()> {
         self.repair(head)?;
-        self.git().args(["read-tree", "--reset", "-u", tree.as_str()]).run()?;
-        let keep = keep.iter().flat_map(|path| ["--exclude".to_owned(), exact_pattern(path)]);
-        self.git().args(["clean", "-ffdq"]).args(keep).run()?;
+        let mut census = self.census();
+        *census = census.take().and_then(|census| self.advance(census, tree, keep));
+        if census.is_none() {
+            self.git().args(["read-tree", "--reset", "-u", tree.as_str()]).run()?;
+            self.clean(keep).run()?;
+            *census = Census::take(&self.path, tree, &self.git().args(["ls-files", "-z"]).paths()?);
+        }
         self.share_index()
+    }
+
+    /// Whether nothing but the inside of ignored folders can have changed since the last reset.
+    /// This is far cheaper than [`changes`](Self::changes), and says no where it cannot tell.
+    pub fn is_untouched(&self) -> bool {
+        let touched = self.census().as_ref().and_then(|census| census.touched(&self.path));
+        touched.is_some_and(|touched| touched.is_empty())
     }
 
     /// Undoes every git operation done here since [`reset`](Self::reset), and leaves the files.
@@ -124,6 +144,7 @@ impl Worktree {
 
     /// Undoes [`record`](Self::record), so that no index names what it wrote. The files stay.
     pub fn unrecord(&self, tree: &ObjectId) -> Result<()> {
+        self.census().take();
         self.git().args(["read-tree", tree.as_str()]).run()?;
         self.share_index()
     }
@@ -137,7 +158,7 @@ impl Worktree {
             .and_then(|()| fs::rename(&self.path, &path))
             .and_then(|()| fs::rename(&next, &file))
             .map_err(Error::file(&path))?;
-        self.path = path;
+        (self.path, self.census) = (path, Arc::default());
         Ok(())
     }
 
@@ -154,6 +175,7 @@ impl Worktree {
 
     /// Writes the last tree with `changes` applied to it, and returns the new tree.
     pub fn record(&self, changes: &[Change]) -> Result<ObjectId> {
+        let mut census = self.census().take();
         let (gone, present): (Vec<_>, Vec<_>) =
             changes.iter().partition(|c| c.kind == ChangeKind::Deleted);
         for (changes, how) in
@@ -169,7 +191,14 @@ impl Worktree {
                     .run()?;
             }
         }
-        self.git().arg("write-tree").object()
+        let tree = self.git().arg("write-tree").object()?;
+        let paths: Vec<PathBuf> = changes.iter().map(|change| change.path.clone()).collect();
+        if let Some(census) = &mut census {
+            census.tree = tree.clone();
+            census.accept_files(&paths);
+        }
+        *self.census() = census.filter(|_| !has_rules(&paths));
+        Ok(tree)
     }
 
     /// The new files that other processes see as staged, such as those that a hook has added.
@@ -228,6 +257,39 @@ impl Worktree {
             .env("GIT_INDEX_FILE", self.git_dir.join(OWN_INDEX))
     }
 
+    /// Resets only what was touched and what the trees differ in, if that can be done.
+    fn advance(&self, mut census: Census, tree: &ObjectId, keep: &[PathBuf]) -> Option<Census> {
+        let touched = census.touched(&self.path)?;
+        let changed = self.repo.changed_paths(&census.tree, tree).ok()?;
+        if has_rules(&changed) || has_rules(&touched.files) || touched.folders.len() > MOST_FOLDERS
+        {
+            return None;
+        }
+        if !changed.is_empty() || !touched.files.is_empty() {
+            // Unlike `--reset`, a merge looks only at the files that it replaces.
+            let how = if touched.files.is_empty() { "-m" } else { "--reset" };
+            self.git().args(["read-tree", how, "-u", tree.as_str()]).run().ok()?;
+        }
+        if !touched.folders.is_empty() {
+            let git = self.clean(keep).env("GIT_LITERAL_PATHSPECS", "1");
+            git.arg("--").args(&touched.folders).run().ok()?;
+        }
+        census.tree = tree.clone();
+        census.accept_touched(&touched);
+        // Restoring a file replaces it, which touches its folder.
+        census.accept(&[changed, touched.files].concat());
+        census.sealed(&self.path)
+    }
+
+    fn clean(&self, keep: &[PathBuf]) -> Git {
+        let keep = keep.iter().flat_map(|path| ["--exclude".to_owned(), exact_pattern(path)]);
+        self.git().args(["clean", "-ffdq"]).args(keep)
+    }
+
+    fn census(&self) -> MutexGuard<'_, Option<Census>> {
+        self.census.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn repair(&self, head: &ObjectId) -> Result<()> {
         for entry in fs::read_dir(&self.git_dir).map_err(Error::file(&self.git_dir))?.flatten() {
             if !ESSENTIAL.iter().any(|name| entry.file_name() == *name) {
@@ -236,9 +298,15 @@ impl Worktree {
         }
         fs::create_dir_all(&self.path).map_err(Error::file(&self.path))?;
         let link = self.path.join(".git");
-        remove(&link)?;
         let target = [b"gitdir: ", self.git_dir.as_os_str().as_bytes(), b"\n"].concat();
-        fs::write(&link, target).map_err(Error::file(&link))?;
+        // Writing it anew would touch the top folder.
+        let is_plain = |found: fs::Metadata| found.is_file() && found.len() == target.len() as u64;
+        if !link.symlink_metadata().is_ok_and(is_plain)
+            || fs::read(&link).ok() != Some(target.clone())
+        {
+            remove(&link)?;
+            fs::write(&link, target).map_err(Error::file(&link))?;
+        }
         if self.git_dir.join("reftable").exists() {
             self.git().args(["update-ref", "--no-deref", "HEAD", head.as_str()]).run()?;
             return self.git().args(["reflog", "expire", "--expire=all", "HEAD"]).run().or(Ok(()));
@@ -254,6 +322,10 @@ impl Worktree {
         let (from, to) = (self.git_dir.join(OWN_INDEX), self.git_dir.join("index"));
         copy_index(&from, &to).map_err(Error::file(&to))
     }
+}
+
+fn has_rules(paths: &[PathBuf]) -> bool {
+    paths.iter().any(|path| RULES.iter().any(|name| path.ends_with(name)))
 }
 
 /// Git rereads files that are no older than the index. With a later time on the copy, an edit made

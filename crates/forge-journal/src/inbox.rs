@@ -49,5 +49,5 @@ impl Pause {
 }
 
 fn path(store: &Store) -> PathBuf {
-    store.folder().join("inbox/pause.json")
+    store.inbox().join("pause.json")
 }

@@ -73,6 +73,8 @@ pub struct PhaseState {
     pub delivery_refused: Option<String>,
     /// The tasks whose plans are gone. They may come back, as on a change of branch.
     retired: BTreeMap<TaskId, Task>,
+    /// The task whose landing started last.
+    landing: Option<TaskId>,
     pub(crate) counts: Counts,
 }
 
@@ -124,6 +126,7 @@ impl PhaseState {
             gate_failure: None,
             delivery_refused: None,
             retired: BTreeMap::new(),
+            landing: None,
         }
     }
 
@@ -144,7 +147,7 @@ impl PhaseState {
     /// The move of the run branch that was decided on and not yet confirmed.
     pub fn pending_move(&self) -> Option<Move> {
         let branch = self.branch.as_ref()?;
-        let landing = self.tasks.iter().find_map(|(id, task)| match &task.stage {
+        let landing = self.landing.as_ref().and_then(|id| match self.stage(id)? {
             Stage::Landing { commit, .. } => Some((id.clone(), commit.clone())),
             _ => None,
         });
@@ -332,6 +335,7 @@ impl PhaseState {
             TaskEvent::AttemptFinished { .. } => {
                 self.wait.iter_mut().for_each(|wait| wait.streak = 0)
             }
+            TaskEvent::LandingStarted { .. } => self.landing = Some(id.clone()),
             // The request for a ruling that a run ended with is out of date.
             TaskEvent::Approved(_) | TaskEvent::Rejected { .. } | TaskEvent::Answered(_) => {
                 self.escalation = None

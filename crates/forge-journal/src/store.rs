@@ -98,6 +98,16 @@ impl Store {
         self.0.join("logs/gates")
     }
 
+    /// The folder in which other processes leave requests for the active run.
+    pub fn inbox(&self) -> PathBuf {
+        self.0.join("inbox")
+    }
+
+    /// The JUnit report of each tree that the active run has checked.
+    pub fn reports(&self) -> PathBuf {
+        self.0.join("reports")
+    }
+
     /// Where an unfinished headless run leaves its resume package.
     pub fn bundle(&self) -> PathBuf {
         self.0.join("resume.bundle")

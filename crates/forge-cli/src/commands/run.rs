@@ -113,10 +113,11 @@ pub(crate) fn resolve(context: &Context, id: &str, allow_unverified: bool) -> Re
 pub(super) fn execute(
     console: Console,
     project: Project,
-    options: Options,
+    mut options: Options,
     request: Request,
     interrupt: &Interrupt,
 ) -> Result<(Finished, Exit)> {
+    options.pulse = reporter::pulse(console).unwrap_or(options.pulse);
     let mut run = Run::prepare(project, options.clone(), request, interrupt.cancel.clone())?;
     console.diagnostics(&run.preflight().warnings);
     if run.preflight().finished {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use forge_core::TaskId;
-use forge_exec::{Activity, BranchWork};
+use forge_exec::Activity;
 use forge_journal::{PhaseState, Stage};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -39,7 +39,7 @@ pub(super) fn running<'a>(
         let stage = match &task.stage {
             _ if task.splitting.is_some() => Step::Splitting,
             Stage::Working => Step::Agent,
-            Stage::Queued if matches!(&activity.branch, Some(BranchWork::Checking(checked)) if checked == id) => Step::Checking,
+            Stage::Queued if activity.checking.contains(id) => Step::Checking,
             Stage::Queued => Step::Queued,
             Stage::Reviewing => Step::Review,
             Stage::Landing { .. } => Step::Landing,

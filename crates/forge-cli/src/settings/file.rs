@@ -56,6 +56,7 @@ pub(super) struct Price(pub f64);
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct VerifySection {
+    pub jobs: Option<NonZeroUsize>,
     pub command: Option<Script>,
     pub junit: Option<PathPattern>,
     pub repeat: Option<NonZeroUsize>,

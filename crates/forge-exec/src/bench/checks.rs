@@ -1,65 +1,47 @@
-//! Runs a command on a bench and says what that shows.
+//! Checks a commit with a command, unless the run knows already what that shows.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::sync::Arc;
 
-use forge_agent::{Exit, Supervision};
-use forge_core::text::{abridge, headline, list};
+use forge_agent::Exit;
+use forge_core::text::{abridge, headline, list, sha256};
 use forge_core::{
-    AuthorRoots, Check, CheckOrigin, Failure, FailureKind, KnownFailures, Plan, Script, as_text,
+    AuthorRoots, Check, CheckOrigin, Failure, FailureKind, KnownFailures, ObjectId, Plan, Script,
+    as_text,
 };
-use forge_gates::junit::{self, Case, Outcome};
-use forge_git::{ChangeKind, REPOSITORY_VARIABLES};
+use forge_gates::junit::{self, Case};
+use forge_git::ChangeKind;
 use forge_repair::signature;
 
+use super::commands::{Log, QUOTE_LIMIT, Ran};
+use super::results::Outcome;
 use super::{Bench, clear};
 use crate::error::Tried;
-use crate::{Error, Result};
+use crate::order::Duty;
+use crate::site::Site;
+use crate::{Error, Result, disk};
 
-/// How much of a command's output goes into the journal and a retry's prompt.
-const QUOTE_LIMIT: usize = 12 << 10;
+/// Stands for the worktree's path where commands are compared.
+const ANYWHERE: &str = "/worktree";
 
-/// A file to which commands and their output are appended.
-pub(crate) struct Log(pub PathBuf);
-
-/// A command that has ended.
-pub(crate) struct Ran {
-    pub exit: Exit,
-    pub output: String,
-}
-
-impl Log {
-    pub(crate) fn append(&self, text: &str) -> Result<()> {
-        let append = || {
-            fs::create_dir_all(self.0.parent().unwrap_or(&self.0))?;
-            writeln!(File::options().create(true).append(true).open(&self.0)?, "{text}")
-        };
-        append().map_err(Error::file(&self.0))
-    }
-}
-
-impl Ran {
-    /// `what` names the command in the failure's message.
-    pub(crate) fn require_success(&self, kind: FailureKind, what: &str) -> Result<(), Failure> {
-        let kind = if matches!(self.exit, Exit::TimedOut(_)) { FailureKind::Timeout } else { kind };
-        if self.exit.is_success() {
-            return Ok(());
-        }
-        Err(Failure::new(kind, format!("{what} {}", self.exit))
-            .with_output(abridge(&self.output, QUOTE_LIMIT)))
-    }
-}
+/// What two checks say when they need the same port or database.
+const CONTENTION: &[&str] = &["address already in use", "eaddrinuse", "database is locked"];
 
 impl Bench<'_> {
-    /// Runs one verify command of `plan`.
-    pub(crate) fn verify(&mut self, plan: &Plan, script: &Script, log: &Log) -> Tried<Check> {
-        let what = quoted(script);
-        let (ran, edits) =
-            self.run_check(&plan.author_roots.map_script(script, self.path()), log)?;
-        ran.require_success(FailureKind::Verify, &what)?;
-        self.require_no_edits(&edits, &what)?;
+    /// Runs a command for `plan`. It sees what the `earlier` ones built, and nothing else.
+    pub(crate) fn verify(
+        &mut self,
+        commit: &ObjectId,
+        plan: &Plan,
+        earlier: &[&Script],
+        script: &Script,
+        log: &Log,
+    ) -> Tried<Check> {
+        let (what, outcome) =
+            (quoted(script), self.outcome(commit, &plan.author_roots, earlier, script, log)?);
+        outcome.ran.require_success(FailureKind::Verify, &what)?;
+        self.require_no_edits(&outcome.edits, &what)?;
         Ok(Check {
             origin: CheckOrigin::Task(plan.id.clone()),
             command: script.to_string(),
@@ -67,20 +49,26 @@ impl Bench<'_> {
         })
     }
 
+    /// Runs a landed task's command as it ran then.
+    pub(crate) fn uphold(&mut self, commit: &ObjectId, duty: &Duty, log: &Log) -> Tried<Check> {
+        let earlier = duty.plan.commands().into_iter().take_while(|it| **it != duty.script);
+        self.verify(commit, &duty.plan, &earlier.collect::<Vec<_>>(), &duty.script, log)
+    }
+
     /// Runs the project check. Where it is `known` to fail already, only new failures count.
     pub(crate) fn check_project(
         &mut self,
+        commit: &ObjectId,
         script: &Script,
         known: Option<&KnownFailures>,
         log: &Log,
     ) -> Tried<Check> {
-        let what = quoted(script);
-        let (ran, edits) = self.run_project_check(script, log)?;
+        let (what, outcome) = (quoted(script), self.run_setting(commit, script, log)?);
+        let Outcome { ran, edits, failures, .. } = &*outcome;
         let known_failures = match (ran.require_success(FailureKind::ProjectCheck, &what), known) {
             (Ok(()), _) => None,
             (Err(mut failure), Some(known)) if matches!(ran.exit, Exit::Code(_)) => {
-                let now = self.failures_of(&ran);
-                let new = signature::new_failures(known, &now);
+                let new = signature::new_failures(known, failures);
                 if !new.is_empty() {
                     failure.message = format!(
                         "{what} fails in a way that it did not before: {}",
@@ -89,100 +77,118 @@ impl Bench<'_> {
                     return Err(failure.into());
                 }
                 log.append("[no failure that was not there before]\n")?;
-                Some(now)
+                Some(failures.clone())
             }
             (Err(failure), _) => return Err(failure.into()),
         };
-        self.require_no_edits(&edits, &what)?;
+        self.require_no_edits(edits, &what)?;
         Ok(Check { origin: CheckOrigin::Project, command: script.to_string(), known_failures })
     }
 
-    /// Runs the project check, and lists the tracked files that it edited.
-    pub(crate) fn run_project_check(
+    /// Runs a command from the settings.
+    pub(crate) fn run_setting(
         &mut self,
+        commit: &ObjectId,
         script: &Script,
         log: &Log,
-    ) -> Result<(Ran, Vec<PathBuf>)> {
+    ) -> Tried<Arc<Outcome>> {
+        self.outcome(commit, &self.site.own_roots(), &[], script, log)
+    }
+
+    fn outcome(
+        &mut self,
+        commit: &ObjectId,
+        roots: &AuthorRoots,
+        earlier: &[&Script],
+        script: &Script,
+        log: &Log,
+    ) -> Tried<Arc<Outcome>> {
+        let (site, results) = (self.site, self.results);
+        let tree = site.repo.tree_of(commit)?;
+        let before = earlier.iter().fold(tree.to_string(), |key, it| after(&key, roots, it));
+        let key = after(&before, roots, script);
+        results.commands.with(&[&key], |known| {
+            if let Some(known) = known.as_ref().filter(|_| !self.repeats) {
+                let (label, Ran { exit, output }) =
+                    (site.redactor.redact(script.as_str()), &known.ran);
+                let output = format!("{output}\n[{exit} when it last ran on this tree]\n");
+                log.append(&format!("$ {label}\n{}", output.trim_start_matches('\n')))?;
+                return Ok(Arc::clone(known));
+            }
+            if self.sequel.as_ref() != Some(&before) {
+                self.furnish(commit, commit, log)?;
+                for it in earlier {
+                    self.run_script(&roots.map_script(it, self.path()), log)?;
+                }
+            }
+            let is_project = site.project_key(&tree).as_ref() == Some(&key);
+            let script = roots.map_script(script, self.path());
+            let outcome = Arc::new(self.observe(&script, is_project.then_some(&tree), log)?);
+            *known = site.is_about_the_tree(&outcome.ran).then(|| Arc::clone(&outcome));
+            self.sequel = Some(key.clone());
+            Ok(outcome)
+        })
+    }
+
+    /// `project` is the tree, if `script` is the project check.
+    fn observe(
+        &mut self,
+        script: &Script,
+        project: Option<&ObjectId>,
+        log: &Log,
+    ) -> Result<Outcome> {
+        let junit = self.site.options.junit.as_ref().filter(|_| project.is_some());
+        let junit = junit.map(|report| Path::new(report.as_str()));
         // A report left by an earlier tree must not speak for this one.
-        if let Some(report) = &self.site.options.junit {
-            clear(self.path(), Path::new(report.as_str()))?;
+        junit.iter().try_for_each(|report| clear(self.path(), report))?;
+        let before = self.clean_at.take();
+        let ran = self.run_script(script, log)?;
+        // On the user's commit, git may see edits where no file was touched.
+        let is_untouched = !self.repeats && self.worktree.is_untouched();
+        let changes = if is_untouched { Vec::new() } else { self.changes(|_| false)? };
+        if changes.iter().all(|change| change.kind == ChangeKind::Ignored) {
+            self.clean_at = before;
         }
-        let (ran, mut edits) = self.run_check(&self.in_worktree(script), log)?;
-        edits.retain(|path| {
-            self.site.options.junit.as_ref().is_none_or(|report| path != Path::new(report.as_str()))
-        });
-        Ok((ran, edits))
+        let edits = changes.into_iter().filter(|it| it.is_tracked() && Some(&*it.path) != junit);
+        let report = junit.zip(project).map(|(report, tree)| self.keep_report(report, tree));
+        let mut outcome = Outcome {
+            ran,
+            edits: edits.map(|change| change.path).collect(),
+            failures: KnownFailures::default(),
+            report: report.transpose()?.flatten(),
+        };
+        if outcome.ran.exit.is_success() {
+            outcome.ran.output = String::new();
+        } else {
+            outcome.failures = project.map(|_| self.failures_of(&outcome)).unwrap_or_default();
+            outcome.ran.output = abridge(&outcome.ran.output, QUOTE_LIMIT);
+        }
+        Ok(outcome)
+    }
+
+    fn keep_report(&self, report: &Path, tree: &ObjectId) -> Result<Option<PathBuf>> {
+        let (folder, report) = (self.site.store.reports(), self.path().join(report));
+        let copy = folder.join(format!("{tree}.xml"));
+        let xml = report.is_file().then(|| fs::read(report).ok()).flatten();
+        let Some(xml) = xml else { return Ok(None) };
+        let write = || fs::write(&copy, self.site.redactor.redact(&as_text(&xml)).as_bytes());
+        fs::create_dir_all(&folder).and_then(|()| write()).map_err(Error::file(&copy))?;
+        Ok(Some(copy))
     }
 
     /// How the project check failed: by test where its JUnit report names any, else by its output.
-    pub(crate) fn failures_of(&self, ran: &Ran) -> KnownFailures {
-        let code = if let Exit::Code(code) = ran.exit { code } else { i32::MAX };
-        let mut failures = signature::of_output(&ran.output, code, &self.path().to_string_lossy());
-        let cases = self.cases().unwrap_or_default();
+    fn failures_of(&self, outcome: &Outcome) -> KnownFailures {
+        let Ran { exit, output } = &outcome.ran;
+        let code = if let Exit::Code(code) = exit { *code } else { i32::MAX };
+        let mut failures = signature::of_output(output, code, &self.path().to_string_lossy());
+        let cases = outcome.cases().unwrap_or_default();
         let mut failing =
-            cases.into_iter().filter(|case| case.outcome >= Outcome::Failed).peekable();
+            cases.into_iter().filter(|case| case.outcome >= junit::Outcome::Failed).peekable();
         if failing.peek().is_some() {
             failures.tests.clear();
             failing.for_each(|case| *failures.tests.entry(case.name).or_default() += 1);
         }
         failures
-    }
-
-    /// The cases of the JUnit report, if the project check has written a whole one.
-    pub(crate) fn cases(&self) -> Option<Vec<Case>> {
-        let xml = fs::read(self.path().join(self.site.options.junit.as_ref()?.as_str())).ok()?;
-        junit::read(&as_text(&xml)).ok()
-    }
-
-    pub(crate) fn run_script(&mut self, script: &Script, log: &Log) -> Result<Ran> {
-        let mut bash = Command::new("bash");
-        bash.arg("-c").arg(script.to_bash());
-        // Python trusts its cache for a file of the same size and second, which two trees can share.
-        bash.env("PYTHONDONTWRITEBYTECODE", "1");
-        for name in REPOSITORY_VARIABLES {
-            bash.env_remove(name);
-        }
-        self.run(bash, script.as_str(), log)
-    }
-
-    /// Runs any command here, under the time limit of a check.
-    pub(crate) fn run(&mut self, mut command: Command, label: &str, log: &Log) -> Result<Ran> {
-        self.clean_at = None;
-        let redactor = &self.site.redactor;
-        log.append(&format!("$ {}", redactor.redact(label)))?;
-        let program = command.get_program().to_owned();
-        command.current_dir(self.path()).env("PWD", self.path());
-        let sandbox = self.sandbox()?;
-        let mut supervision =
-            Supervision::new(self.site.options.verify_timeout, &self.site.owner, self.cancel);
-        supervision.sandbox = sandbox.as_ref();
-        let ran = supervision.run(command).map_err(Error::file(program))?;
-        let ran = Ran { exit: ran.exit, output: redactor.redact(&ran.output).into_owned() };
-        log.append(format!("{}\n[{}]\n", ran.output, ran.exit).trim_start_matches('\n'))?;
-        if ran.exit == Exit::Cancelled { Err(Error::Interrupted) } else { Ok(ran) }
-    }
-
-    /// A command from the settings, with any path into the checkout pointed at this worktree.
-    fn in_worktree(&self, script: &Script) -> Script {
-        AuthorRoots::new([self.site.repo.root().to_string_lossy().into_owned()])
-            .map_script(script, self.path())
-    }
-
-    fn run_check(&mut self, script: &Script, log: &Log) -> Result<(Ran, Vec<PathBuf>)> {
-        let before = self.clean_at.take();
-        let ran = self.run_script(script, log)?;
-        let changes = self.changes(|_| false)?;
-        if changes.iter().all(|change| change.kind == ChangeKind::Ignored) {
-            self.clean_at = before;
-        }
-        Ok((
-            ran,
-            changes
-                .into_iter()
-                .filter(|change| change.is_tracked())
-                .map(|change| change.path)
-                .collect(),
-        ))
     }
 
     /// A check that edits the tree has tested something other than what would land.
@@ -203,6 +209,49 @@ impl Bench<'_> {
             "The change must already hold these edits; run the command and keep what it writes.",
         ))
     }
+}
+
+impl Outcome {
+    /// The cases of the JUnit report, if the project check has written a whole one.
+    pub(crate) fn cases(&self) -> Option<Vec<Case>> {
+        junit::read(&fs::read_to_string(self.report.as_ref()?).ok()?).ok()
+    }
+}
+
+impl Site {
+    /// The cases that the project check had on `commit`, if this run has seen them.
+    pub(crate) fn cases_on(&self, commit: &ObjectId) -> Result<Option<Vec<Case>>> {
+        let key = self.project_key(&self.repo.tree_of(commit)?);
+        Ok(key.and_then(|key| self.results.commands.with(&[&key], |known| known.as_ref()?.cases())))
+    }
+
+    /// Whether a command seems to have failed because another check was running.
+    pub(crate) fn is_contention(&self, output: &str) -> bool {
+        let output = output.to_lowercase();
+        self.options.check_jobs() > 1 && CONTENTION.iter().any(|sign| output.contains(sign))
+    }
+
+    /// Whether a command would end in the same way on the same tree.
+    fn is_about_the_tree(&self, Ran { exit, output }: &Ran) -> bool {
+        exit.is_success()
+            || matches!(exit, Exit::Code(_))
+                && !self.is_contention(output)
+                && disk::fullness(self, output).is_none()
+    }
+
+    fn project_key(&self, tree: &ObjectId) -> Option<String> {
+        Some(after(tree.as_str(), &self.own_roots(), self.options.check.as_ref()?))
+    }
+
+    /// A command from the settings may name paths in the checkout.
+    fn own_roots(&self) -> AuthorRoots {
+        AuthorRoots::new([self.repo.root().to_string_lossy().into_owned()])
+    }
+}
+
+/// Names a checkout in which `script` has run, given the name of what it was before.
+fn after(before: &str, roots: &AuthorRoots, script: &Script) -> String {
+    sha256(format!("{before}\n{}", roots.map_script(script, Path::new(ANYWHERE))))
 }
 
 fn quoted(script: &Script) -> String {

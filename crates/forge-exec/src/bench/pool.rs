@@ -1,10 +1,10 @@
 //! Which worktree is for what.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use forge_core::TaskId;
+use forge_core::{ObjectId, TaskId};
 use forge_git::{Repo, Worktree};
 
 use crate::Result;
@@ -24,10 +24,12 @@ pub(crate) enum Slot {
     Person(TaskId),
 }
 
-/// The folder that holds a repository's worktrees, and which of the agents' are in use.
+/// The folder that holds a repository's worktrees, and which of them are in use.
 pub(crate) struct Pool {
     folder: PathBuf,
     leased: Mutex<BTreeSet<String>>,
+    /// Those opened so far, each of which remembers how it was left.
+    opened: Mutex<HashMap<PathBuf, Worktree>>,
 }
 
 pub(super) struct Lease<'a> {
@@ -37,12 +39,18 @@ pub(super) struct Lease<'a> {
 
 impl Pool {
     pub(crate) fn new(folder: PathBuf) -> Self {
-        Self { folder, leased: Mutex::default() }
+        Self { folder, leased: Mutex::default(), opened: Mutex::default() }
     }
 
-    /// Removes the worktree of a slot, if there is one.
+    /// Removes the worktrees of a slot, none of which may be in use.
     pub(crate) fn discard(&self, repo: &Repo, slot: &Slot) -> Result<()> {
-        Ok(Worktree::find(repo, &self.take(slot).0).map_or(Ok(()), Worktree::remove)?)
+        let is_its = |found: &Worktree| {
+            let name = found.path().strip_prefix(&self.folder).ok().and_then(Path::to_str);
+            let kind = slot.name();
+            name.and_then(|name| name.strip_prefix(&kind))
+                .is_some_and(|rest| rest.is_empty() || slot.is_numbered() && rest.starts_with('-'))
+        };
+        Ok(Worktree::all(repo).into_iter().filter(is_its).try_for_each(Worktree::remove)?)
     }
 
     /// Removes the worktrees that a kill left half made or half removed, other than people's.
@@ -58,27 +66,47 @@ impl Pool {
     }
 
     pub(super) fn take(&self, slot: &Slot) -> (PathBuf, Option<Lease<'_>>) {
-        let (name, lease) = match slot {
-            Slot::Check => ("check".to_owned(), None),
-            Slot::Fresh => ("fresh".to_owned(), None),
-            Slot::Person(task) => (format!("take-{task}"), None),
-            Slot::Agent | Slot::Judge => {
-                // The lowest free number is the likeliest to have warm build output.
-                let (kind, mut leased) =
-                    (if *slot == Slot::Agent { "agent" } else { "judge" }, self.leased());
-                let name = (1..)
-                    .map(|number| format!("{kind}-{number}"))
-                    .find(|name| !leased.contains(name));
-                let name = name.unwrap_or_default();
-                leased.insert(name.clone());
-                (name.clone(), Some(Lease { pool: self, name }))
-            }
-        };
-        (self.folder.join(name), lease)
+        let kind = slot.name();
+        if !slot.is_numbered() {
+            return (self.folder.join(kind), None);
+        }
+        // The lowest free number is the likeliest to have warm build output.
+        let mut leased = self.leased();
+        let name = (1..).map(|number| format!("{kind}-{number}")).find(|it| !leased.contains(it));
+        let name = name.unwrap_or_default();
+        leased.insert(name.clone());
+        (self.folder.join(&name), Some(Lease { pool: self, name }))
+    }
+
+    pub(super) fn open(&self, repo: &Repo, path: &Path, commit: &ObjectId) -> Result<Worktree> {
+        let opened = || self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = opened().get(path).filter(|known| known.is_whole()) {
+            return Ok(known.clone());
+        }
+        let worktree = Worktree::open(repo, path, commit)?;
+        opened().insert(path.to_owned(), worktree.clone());
+        Ok(worktree)
     }
 
     fn leased(&self) -> MutexGuard<'_, BTreeSet<String>> {
         self.leased.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Slot {
+    fn name(&self) -> String {
+        match self {
+            Self::Agent => "agent".to_owned(),
+            Self::Judge => "judge".to_owned(),
+            Self::Check => "check".to_owned(),
+            Self::Fresh => "fresh".to_owned(),
+            Self::Person(task) => format!("take-{task}"),
+        }
+    }
+
+    /// Whether it has as many worktrees as are needed at once.
+    fn is_numbered(&self) -> bool {
+        matches!(self, Self::Agent | Self::Judge | Self::Check)
     }
 }
 

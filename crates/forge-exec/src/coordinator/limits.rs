@@ -154,9 +154,7 @@ impl Coordinator {
         if !self.policy.task_budget.is_set() || !self.may_use_agents() {
             return false;
         }
-        let due = self.nodes_at(&Stage::Pending).map(|node| &node.id);
-        let due = due
-            .filter(|id| !self.jobs.contains(&Job::Agent((*id).clone())) && self.is_unblocked(id));
+        let due = self.board.ready().filter(|id| !self.jobs.contains(&Job::Agent((*id).clone())));
         let spent = due.filter_map(|id| Some((id.clone(), self.task_budget_reached(id)?)));
         let spent: Vec<_> = spent.collect();
         spent.iter().for_each(|(id, spent)| self.record(over_budget(id, spent)));
@@ -239,7 +237,7 @@ impl Coordinator {
     fn recall(&mut self, id: TaskId, why: Recall) {
         if !self.recalled.contains_key(&id) {
             self.recalled.insert(id.clone(), why);
-            self.outputs.push(Output::Recall(id));
+            self.outputs.push(Output::Recall(Job::Agent(id)));
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Gathers from the state what each kind of order needs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use forge_core::doubt::Decided;
-use forge_core::{Check, CheckOrigin, Decision, TaskId};
-use forge_journal::{Adoption, Candidate, Done, Judge, Landing, Review, Stage, Subject, Task};
+use forge_core::{Check, CheckOrigin, Decision, ObjectId, TaskId};
+use forge_journal::{
+    Adoption, Candidate, Done, Judge, Landing, Obligation, Review, Stage, Subject, Task,
+};
 
 use super::Coordinator;
 use crate::Seat;
@@ -60,7 +62,7 @@ impl Coordinator {
             unfinished: task.unfinished.clone().filter(|_| rework.is_none()),
             rework,
             terms: self.terms(id),
-            must_pass: self.duties(task),
+            must_pass: self.duties(id),
             dependencies: dependencies.filter_map(|other| self.summarized(other)).collect(),
         })
     }
@@ -103,7 +105,7 @@ impl Coordinator {
     pub(super) fn trial_order(&self) -> Option<TrialOrder> {
         let is_due =
             |task: &&Task| task.stage == Stage::Reviewing && !task.review.trials.is_empty();
-        let task = self.state.tasks.values().find(is_due)?;
+        let task = self.busy().find(is_due)?;
         Some(TrialOrder {
             plan: Arc::clone(self.catalog.plan(&task.info.id)?),
             attempt: task.attempt_number(),
@@ -112,8 +114,8 @@ impl Coordinator {
         })
     }
 
-    pub(super) fn check_order(&self, id: &TaskId) -> Option<CheckOrder> {
-        let (task, branch) = (self.state.tasks.get(id)?, self.state.branch.as_ref()?);
+    pub(super) fn check_order(&self, id: &TaskId, tip: &ObjectId) -> Option<CheckOrder> {
+        let task = self.state.tasks.get(id)?;
         Some(CheckOrder {
             plan: Arc::clone(self.catalog.plan(id)?),
             attempt: task.attempt_number(),
@@ -123,9 +125,9 @@ impl Coordinator {
             review: if task.fixed_by_person { Review::default() } else { task.review.clone() },
             approval: task.approval.clone(),
             origin: self.state.origin.clone(),
-            tip: branch.tip.clone(),
-            last_check: branch.above_floor().rev().find_map(|landing| self.project_check(landing)),
-            must_pass: self.duties(task),
+            tip: tip.clone(),
+            last_check: self.last_check(),
+            must_pass: self.duties(id),
         })
     }
 
@@ -133,16 +135,12 @@ impl Coordinator {
     pub(super) fn gates_order(&self, fresh: bool) -> Option<GatesOrder> {
         let branch = self.state.branch.as_ref()?;
         let rewind = branch.rewind_all().filter(|all| all.to != *branch.floor());
-        let mut points =
-            vec![Point { commit: branch.floor().clone(), task: None, last_check: None }];
+        let floor = Point { commit: branch.floor().clone(), task: None, last_check: None };
+        let (mut points, mut last_check) = (vec![floor], None);
         for landing in branch.above_floor() {
-            let last_check =
-                self.project_check(landing).or_else(|| points.last()?.last_check.clone());
-            points.push(Point {
-                commit: landing.commit.clone(),
-                task: Some(landing.task.clone()),
-                last_check,
-            });
+            last_check = self.project_check(landing).cloned().or(last_check);
+            let (commit, task) = (landing.commit.clone(), Some(landing.task.clone()));
+            points.push(Point { commit, task, last_check: last_check.clone() });
         }
         let places: HashMap<&TaskId, usize> =
             branch.above_floor().map(|landing| &landing.task).zip(1..).collect();
@@ -152,27 +150,20 @@ impl Coordinator {
             .map(|landing| &landing.task);
         let has_foreign_work =
             branch.holds_foreign_work() && (fresh || branch.is_floor_unchecked());
-        let adopted = self
-            .state
-            .tasks
-            .iter()
-            .filter(|(_, task)| has_foreign_work && is_adopted_undelivered(task));
+        let foreign =
+            branch.holds_foreign_work().then_some(&self.state.tasks).into_iter().flatten();
+        let adopted: BTreeSet<TaskId> = foreign
+            .filter(|(_, task)| is_adopted_undelivered(task))
+            .map(|(id, _)| id.clone())
+            .collect();
 
         let mut verifies = Vec::new();
-        for id in landed.chain(adopted.map(|(id, _)| id)) {
-            let dependents = self.dag.dependents(id);
-            let is_adopted =
-                |id: &&TaskId| self.state.tasks.get(*id).is_some_and(is_adopted_undelivered);
-            let successor = dependents.iter().find(is_adopted).cloned();
+        for id in landed.chain(adopted.iter().filter(|_| has_foreign_work)) {
             let since = places.get(id).copied().unwrap_or(0);
-            verifies.extend(self.live_duties(id).into_iter().map(|duty| Rerun {
-                duty,
-                since,
-                dependents: dependents.clone(),
-                successor: successor.clone(),
-            }));
+            verifies.extend(self.live_duties(id).into_iter().map(|duty| Rerun { duty, since }));
         }
-        Some(GatesOrder { branch: branch.clone(), fresh, points, verifies, undo_merge: rewind })
+        let (branch, dag) = (branch.clone(), Arc::clone(&self.dag));
+        Some(GatesOrder { branch, fresh, points, verifies, dag, adopted, undo_merge: rewind })
     }
 
     pub(super) fn delivery_order(&self) -> Option<DeliveryOrder> {
@@ -204,9 +195,15 @@ impl Coordinator {
         })
     }
 
-    fn project_check(&self, landing: &Landing) -> Option<Check> {
-        let evidence = self.state.tasks.get(&landing.task)?.evidence()?;
-        evidence.checks.iter().find(|check| check.origin == CheckOrigin::Project).cloned()
+    /// The project check of the latest landing that had one.
+    pub(super) fn last_check(&self) -> Option<Check> {
+        let branch = self.state.branch.as_ref().filter(|_| self.policy.has_check)?;
+        branch.above_floor().rev().find_map(|landing| self.project_check(landing)).cloned()
+    }
+
+    fn project_check(&self, landing: &Landing) -> Option<&Check> {
+        let task = self.policy.has_check.then(|| self.state.tasks.get(&landing.task))??;
+        task.evidence()?.checks.iter().find(|check| check.origin == CheckOrigin::Project)
     }
 
     /// The verify commands of a task that still have to hold.
@@ -223,18 +220,20 @@ impl Coordinator {
         scripts.map(|script| Duty { plan: Arc::clone(plan), script: script.clone() }).collect()
     }
 
-    /// The commands of other tasks that `task`, or the task that it is a half of, once broke.
-    fn duties(&self, task: &Task) -> Vec<Duty> {
-        let whole = self
-            .catalog
-            .plan(&task.info.id)
-            .and_then(|plan| self.state.tasks.get(plan.decomposed_from.as_ref()?));
-        let owed =
-            task.must_pass.iter().chain(whole.into_iter().flat_map(|whole| &whole.must_pass));
-        owed.filter_map(|owed| {
-            self.live_duties(&owed.task).into_iter().find(|duty| duty.script == owed.command)
-        })
-        .collect()
+    /// The commands of other tasks that `id`, or the task that it is a half of, once broke.
+    pub(super) fn obligations(&self, id: &TaskId) -> impl Iterator<Item = &Obligation> {
+        let whole = self.catalog.plan(id).and_then(|plan| plan.decomposed_from.as_ref());
+        let tasks = [Some(id), whole].map(|id| self.state.tasks.get(id?));
+        tasks.into_iter().flatten().flat_map(|task| &task.must_pass)
+    }
+
+    /// Those of them that still have to hold.
+    fn duties(&self, id: &TaskId) -> Vec<Duty> {
+        self.obligations(id)
+            .filter_map(|owed| {
+                self.live_duties(&owed.task).into_iter().find(|duty| duty.script == owed.command)
+            })
+            .collect()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::order::Job;
 
 impl Coordinator {
     pub(super) fn repair_failures(&mut self) {
-        let failed = self.state.tasks.iter().filter(|(id, task)| {
+        let failed = self.busy().map(|task| (&task.info.id, task)).filter(|(id, task)| {
             task.stage == Stage::Failed
                 && !fails_in_review(task)
                 && !self.jobs.contains(&Job::Agent((*id).clone()))

@@ -26,9 +26,8 @@ enum Due {
 impl Coordinator {
     pub(super) fn advance_reviews(&mut self) {
         let in_review = self
-            .state
-            .tasks
-            .iter()
+            .busy()
+            .map(|task| (&task.info.id, task))
             .filter(|(_, task)| task.stage == Stage::Reviewing || fails_in_review(task));
         let idle = in_review.filter(|(id, task)| {
             task.review.asking.is_none() && !self.jobs.contains(&Job::Agent((*id).clone()))

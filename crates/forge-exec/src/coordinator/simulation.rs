@@ -79,7 +79,9 @@ impl World {
         };
         let (run_budget, task_budget) = (budget(2000), budget(500));
         let policy = Policy {
-            jobs: rng.usize(1..5),
+            jobs: rng.usize(1..7),
+            verify_jobs: rng.usize(1..5),
+            has_check: true,
             schedule: if rng.bool() { Schedule::Ready } else { Schedule::Waves },
             keep_going: rng.bool(),
             retry_budget: rng.u32(..3),
@@ -139,7 +141,7 @@ impl World {
                 }
                 match output {
                     Output::Record(event) => self.record(&event),
-                    Output::Recall(id) => self.referee.recall(id),
+                    Output::Recall(job) => self.referee.recall(job),
                     Output::Dispatch(order) => {
                         self.referee.dispatch(
                             &order,
@@ -152,6 +154,8 @@ impl World {
                     }
                 }
             }
+            let is_current = coordinator.board == Board::new(coordinator.facts());
+            self.referee.require(is_current, "the board is out of date");
             self.referee.turn_ends(&self.orders, &self.journal, &self.policy);
             if let Some(outcome) = self.journal.outcome {
                 self.referee.run_ends(outcome, &self.orders, &self.journal);
@@ -174,6 +178,7 @@ impl World {
     /// As a run starts: salvages, then perhaps merges the user's commits or redoes a task.
     fn start(&mut self) -> Option<Coordinator> {
         self.orders.clear();
+        self.workers.stacked.clear();
         for event in self.workers.salvage(&self.journal) {
             if self.mishap(10) {
                 return None;
@@ -263,8 +268,15 @@ impl World {
                     continue;
                 }
             }
+            if let Order::Check(order) = &self.orders[index]
+                && let Some(top) = self.workers.stack(order)
+            {
+                inputs.push(Input::Stacked(order.plan.id.clone(), top));
+                continue;
+            }
             let order = self.orders.swap_remove(index);
-            let outage = (order.job() != Job::Branch && self.mishap(10)).then(|| self.outage());
+            let outage =
+                (matches!(order.job(), Job::Agent(_)) && self.mishap(10)).then(|| self.outage());
             let is_cut_off =
                 outage.is_some() || self.referee.has_recalled(&order.job()) && self.rng.u8(..4) > 0;
             let events = self.workers.carry_out(&order, is_cut_off);

@@ -7,11 +7,11 @@ use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
 use forge_agent::Cancel;
-use forge_core::Diagnostic;
+use forge_core::{Diagnostic, ObjectId};
 use forge_journal::{Event, PhaseState, RunEvent, SteeringQueue, TaskEvent};
 use jiff::Timestamp;
 
-use super::watch::{INTERVAL, Watch};
+use super::watch::Watch;
 use crate::coordinator::{Coordinator, Input, Output, Stop};
 use crate::order::{Answer, Job, Order};
 use crate::recorder::Recorder;
@@ -20,9 +20,8 @@ use crate::site::Site;
 use crate::work::{Crew, LocalAttempts, Tether};
 use crate::{Activity, BranchWork, Error, Result, Update, approval, disk};
 
-const BEAT: Duration = Duration::from_secs(1);
-/// `auto-state.json` is written on every so many beats, so that its times do not stand still.
-const BEATS_TO_REFRESH: u32 = 10;
+/// `auto-state.json` is written this often at least, so that its times do not stand still.
+const REFRESH: Duration = Duration::from_secs(10);
 
 pub(super) struct Driver<'a> {
     pub site: &'a Site,
@@ -41,7 +40,6 @@ struct Standing {
     stop: Option<Stop>,
     /// The notices that the loop itself has given.
     noticed: HashSet<String>,
-    beats: u32,
 }
 
 impl Driver<'_> {
@@ -53,8 +51,14 @@ impl Driver<'_> {
     }
 
     fn turn<'s>(&mut self, scope: &'s Scope<'s, '_>, crew: &'s Crew) -> Result<()> {
+        // `None` only wakes the loop.
         let (sender, inputs) = mpsc::channel();
-        let (mut standing, mut heard, mut beat) = (Standing::default(), Vec::new(), Instant::now());
+        let (mut standing, mut heard, mut refreshed) =
+            (Standing::default(), Vec::new(), Instant::now());
+        let bell = sender.clone();
+        let bell = move || drop(bell.send(None));
+        self.watch.ring(bell.clone());
+        let _listening = self.site.cancel.listen(bell);
         // The first push shows, before any agent is paid, that pushing works.
         if let Some(Setback::Passing(fault) | Setback::Overtaken(fault)) = self.push() {
             heard.push(Input::Stop(Stop::Error(fault)));
@@ -66,6 +70,7 @@ impl Driver<'_> {
                 if let Input::Answer(job, _) = &input {
                     standing.cancels.remove(job);
                     standing.activity.branch.take_if(|_| *job == Job::Branch);
+                    standing.activity.checking.retain(|id| *job != Job::Check(id.clone()));
                 }
                 self.coordinator.hear(input, now);
             }
@@ -74,8 +79,8 @@ impl Driver<'_> {
                 match output {
                     Output::Record(event) => events.push(event),
                     Output::Dispatch(order) => orders.push(order),
-                    Output::Recall(id) => {
-                        standing.cancels.get(&Job::Agent(id)).into_iter().for_each(Cancel::cancel)
+                    Output::Recall(job) => {
+                        standing.cancels.get(&job).into_iter().for_each(Cancel::cancel)
                     }
                 }
             }
@@ -97,26 +102,32 @@ impl Driver<'_> {
                 let cancel = self.site.work.child();
                 standing.cancels.insert(order.job(), cancel.clone());
                 standing.activity.branch = branch_work(&order).or(standing.activity.branch.take());
+                if let Job::Check(id) = order.job() {
+                    standing.activity.checking.insert(id);
+                }
                 let sender = sender.clone();
                 scope.spawn(move || carry_out(crew, &order, &cancel, &sender));
             }
             standing.activity.agents.clone_from(self.coordinator.live_usage());
+            if refreshed.elapsed() >= REFRESH || self.recorder.is_overdue() {
+                refreshed = Instant::now();
+                self.recorder.show_state(&self.site.phase)?;
+            }
             self.show(&standing);
 
-            let wake = self.coordinator.wakes_at();
-            while heard.is_empty() && self.stop() == standing.stop {
-                let left = wake.map(|wake| wake.duration_since(Timestamp::now()));
-                let Ok(wait) = left.map_or(Ok(INTERVAL), Duration::try_from) else { break };
-                heard.extend(inputs.recv_timeout(wait.min(INTERVAL)));
-                heard.extend(inputs.try_iter());
-                if beat.elapsed() >= BEAT {
-                    beat = Instant::now();
-                    if self.beat(&mut standing)? {
-                        break;
-                    }
-                }
+            if heard.is_empty() {
+                let first = inputs.recv_timeout(self.patience());
+                heard.extend(first.into_iter().chain(inputs.try_iter()).flatten());
             }
         }
+    }
+
+    /// How long the loop may sleep if no worker answers and no bell rings.
+    fn patience(&self) -> Duration {
+        let wake = self.coordinator.wakes_at().map(|wake| wake.duration_since(Timestamp::now()));
+        let wake = wake.map(|left| Duration::try_from(left).unwrap_or_default());
+        let due = wake.into_iter().chain(self.recorder.due_in());
+        due.fold(self.site.options.pulse.min(REFRESH), Duration::min)
     }
 
     /// Signals, the deadline, a pause and mail. They are heard before the answers that they explain.
@@ -141,19 +152,8 @@ impl Driver<'_> {
         let queue = SteeringQueue::read(repo.root()).redacted(redactor);
         let Some(state) = self.recorder.state(phase) else { return (Vec::new(), queue.faults) };
         let news = queue.news_for(state, self.recorder.journal.ledger());
-        ([news, approval::mail(store, state, options)].concat(), queue.faults)
-    }
-
-    /// Says whether there is mail to take in.
-    fn beat(&mut self, standing: &mut Standing) -> Result<bool> {
-        standing.beats += 1;
-        if standing.beats.is_multiple_of(BEATS_TO_REFRESH) {
-            self.recorder.show_state(&self.site.phase)?;
-        }
-        self.show(standing);
-        let (news, faults) = self.mail();
-        Ok(!news.is_empty()
-            || faults.iter().any(|fault| !standing.noticed.contains(&fault.message)))
+        let letters = self.coordinator.awaits_mail().then(|| approval::mail(store, state, options));
+        ([news, letters.unwrap_or_default()].concat(), queue.faults)
     }
 
     fn show(&mut self, standing: &Standing) {
@@ -205,7 +205,6 @@ fn is_worth_pushing(event: &Event) -> bool {
 
 fn branch_work(order: &Order) -> Option<BranchWork> {
     match order {
-        Order::Check(order) => Some(BranchWork::Checking(order.plan.id.clone())),
         Order::Gates(order) if !order.fresh => Some(BranchWork::Gates),
         Order::Gates(_) | Order::Summarize(_) | Order::Deliver(_) => Some(BranchWork::Delivering),
         _ => None,
@@ -213,14 +212,19 @@ fn branch_work(order: &Order) -> Option<BranchWork> {
 }
 
 /// Every order gets an answer, or the coordinator would wait for ever.
-fn carry_out(crew: &Crew, order: &Order, cancel: &Cancel, sender: &Sender<Input>) {
+fn carry_out(crew: &Crew, order: &Order, cancel: &Cancel, sender: &Sender<Option<Input>>) {
     let on_usage = |usage| {
         if let Job::Agent(id) = order.job() {
-            let _ = sender.send(Input::Usage(id, usage));
+            let _ = sender.send(Some(Input::Usage(id, usage)));
+        }
+    };
+    let on_stacked = |top: &ObjectId| {
+        if let Job::Check(id) = order.job() {
+            let _ = sender.send(Some(Input::Stacked(id, top.clone())));
         }
     };
     let failed = |errors| Answer { errors, ..Answer::default() };
-    let tether = Tether { cancel, on_usage: &on_usage };
+    let tether = Tether { cancel, on_usage: &on_usage, on_stacked: &on_stacked };
     let answer = match catch_unwind(AssertUnwindSafe(|| crew.carry_out(order, tether))) {
         Ok(Ok(answer)) => answer,
         Ok(Err(Error::Interrupted)) => failed(Vec::new()),
@@ -235,5 +239,5 @@ fn carry_out(crew: &Crew, order: &Order, cancel: &Cancel, sender: &Sender<Input>
     // What the coordinator knows goes into prompts, summaries and plans.
     let events =
         answer.events.into_iter().map(|event| event.redacted(&crew.site.redactor)).collect();
-    let _ = sender.send(Input::Answer(order.job(), Answer { events, ..answer }));
+    let _ = sender.send(Some(Input::Answer(order.job(), Answer { events, ..answer })));
 }

@@ -91,7 +91,7 @@ impl<'a> Desk<'a> {
         }
         let sandbox =
             self.bench.sandbox()?.map(|sandbox| self.site.for_agent(self.agent.kind, sandbox));
-        let Tether { cancel, on_usage } = self.tether;
+        let Tether { cancel, on_usage, .. } = self.tether;
         let on_usage = |mut usage: Usage| {
             usage.add(&self.spent);
             on_usage(usage);

@@ -28,6 +28,14 @@ impl Hooks<'_, '_> {
     /// A hook may rewrite the tree once. If it fails as it does so, as formatters do, it must then
     /// pass on its own result.
     pub(super) fn pre_commit(&mut self, parent: &ObjectId, tree: &ObjectId) -> Tried<ObjectId> {
+        let site = self.site;
+        site.results.hooks.with(&[site.repo.tree_of(parent)?.as_str(), tree.as_str()], |known| {
+            let passed = known.take().map_or_else(|| self.settle(parent, tree), Ok)?;
+            Ok(known.insert(passed).clone())
+        })
+    }
+
+    fn settle(&mut self, parent: &ObjectId, tree: &ObjectId) -> Tried<ObjectId> {
         let (rewritten, passed) = self.run_pre_commit(parent, tree)?;
         match passed {
             Err(_) if rewritten != *tree => {}

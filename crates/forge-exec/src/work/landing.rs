@@ -1,4 +1,8 @@
 //! Puts a tree on the tip, commits it, and checks exactly that commit.
+//!
+//! The tip may be the commit of a task ahead in the queue, which has yet to land.
+
+use std::thread;
 
 use forge_core::text::list;
 use forge_core::{
@@ -11,7 +15,7 @@ use forge_journal::{Event, Hold, LogFile, Ruling, TaskEvent};
 use super::hooks::Hooks;
 use super::inspection::{Clearance, Inspection};
 use super::test_gates::TestGates;
-use super::{receipt, rework};
+use super::{Tether, receipt, rework};
 use crate::bench::{Bench, Log, Slot};
 use crate::error::{Tried, verdict};
 use crate::order::CheckOrder;
@@ -21,12 +25,13 @@ use crate::{BaseCheck, Result};
 /// How many of a commit's files the journal names.
 const FILES_NAMED: usize = 50;
 
-pub(super) fn check(site: &Site, order: &CheckOrder) -> Result<Vec<Event>> {
+pub(super) fn check(site: &Site, order: &CheckOrder, tether: Tether) -> Result<Vec<Event>> {
     let log = Log(site.store.attempt_log(&order.plan.id, order.attempt, LogFile::Verify));
     let what = if order.by_person { "A person's fix" } else { "The change" };
     log.append(&format!("# {what} on top of {}", order.tip.short()))?;
-    let bench = Bench::open(site, &Slot::Check, &order.tip)?;
-    let mut checking = Checking { site, order, bench, log, rework: None };
+    let mut bench = Bench::open(site, &Slot::Check, &order.tip)?;
+    bench.cancel = tether.cancel;
+    let mut checking = Checking { site, order, tether, bench, log, rework: None };
     let event = match verdict(checking.run())? {
         Ok(event) => event,
         Err(failure) => {
@@ -67,6 +72,7 @@ fn with_reverts(failure: Failure, rework: Option<&GateReport>) -> Failure {
 struct Checking<'a> {
     site: &'a Site,
     order: &'a CheckOrder,
+    tether: Tether<'a>,
     bench: Bench<'a>,
     log: Log,
     /// What the rework gate said, after a round.
@@ -96,6 +102,7 @@ impl Checking<'_> {
             && site.repo.tree_of(&work)? != site.repo.tree_of(&candidate.base)?
         {
             // The work was done, and the very same has reached the tip by another way.
+            (self.tether.on_stacked)(tip);
             let evidence = self.gather_evidence(tip)?;
             return self.clear(&Inspection::new(site, self.order, tip)?, tip, evidence);
         }
@@ -109,6 +116,7 @@ impl Checking<'_> {
             hooks.pre_commit(tip, &merge.tree)?
         };
         if tree == tip_tree {
+            (self.tether.on_stacked)(tip);
             let evidence = self.unchanged()?;
             return self.clear(&Inspection::new(site, self.order, tip)?, tip, evidence);
         }
@@ -122,14 +130,27 @@ impl Checking<'_> {
                 "make sure that `git commit` can sign without asking; the agent's work is kept",
             )
         })?;
-        let mut evidence = self.gather_evidence(&commit)?;
+        let pending = site.results.expect(&commit);
+        let read = Evidence { gates, ..Evidence::default() };
+        // Those behind it need not build on a commit that is going to wait.
+        let will_wait = receipt::subject(site, self.order, &commit, &read).is_some()
+            || matches!(inspection.clearance(), Clearance::Held { .. });
+        (self.tether.on_stacked)(if will_wait { tip } else { &commit });
+        let (evidence, reach) = thread::scope(|scope| {
+            let reach = scope.spawn(|| inspection.reach(&commit));
+            (self.test(&commit, read.gates), reach.join().unwrap_or_default())
+        });
+        drop(pending);
+        self.clear(&inspection, &commit, Evidence { reach, ..evidence? })
+    }
+
+    /// Runs every check on a new commit that has passed `gates`.
+    fn test(&mut self, commit: &ObjectId, mut gates: Vec<GateReport>) -> Tried<Evidence> {
+        let evidence = self.gather_evidence(commit)?;
         let check = evidence.checks.iter().find(|check| check.origin == CheckOrigin::Project);
-        gates.extend(
-            TestGates { site, tip, commit: &commit, log: &self.log }
-                .judge(&mut self.bench, check)?,
-        );
-        evidence.gates = gates;
-        self.clear(&inspection, &commit, evidence)
+        let tests = TestGates { site: self.site, tip: &self.order.tip, commit, log: &self.log };
+        gates.extend(tests.judge(&mut self.bench, check)?);
+        Ok(Evidence { gates, ..evidence })
     }
 
     /// Lets a commit that has passed go on to land, unless it must wait for a review or for a person.
@@ -141,7 +162,6 @@ impl Checking<'_> {
     ) -> Tried<TaskEvent> {
         let (site, CheckOrder { plan, tip, .. }) = (self.site, self.order);
         let (parent, commit) = (tip.clone(), commit.clone());
-        evidence.reach = inspection.reach(&commit);
         evidence.gates.extend(self.rework.clone());
         if let Some(subject) = receipt::subject(site, self.order, &commit, &evidence) {
             site.repo.pin(&format!("{}/reviewed-{}", plan.id, self.order.attempt), &commit)?;
@@ -236,17 +256,21 @@ impl Checking<'_> {
         };
         let has_own = !evidence.checks.is_empty();
         for (_, test) in order.review.red_tests() {
-            self.bench.furnish(commit, commit, &self.log)?;
-            evidence.checks.push(self.bench.verify(&order.plan, &test.command, &self.log)?);
+            let command = &test.command;
+            evidence.checks.push(self.bench.verify(
+                commit,
+                &order.plan,
+                &[],
+                command,
+                &self.log,
+            )?);
         }
         for duty in &order.must_pass {
-            self.bench.furnish(commit, commit, &self.log)?;
-            match verdict(self.bench.verify(&duty.plan, &duty.script, &self.log))? {
+            match verdict(self.bench.uphold(commit, duty, &self.log))? {
                 Ok(check) => evidence.checks.push(check),
                 Err(failure) => {
                     // If it fails without this change too, the wave gates will find who broke it.
-                    self.bench.furnish(&order.tip, &order.tip, &self.log)?;
-                    if verdict(self.bench.verify(&duty.plan, &duty.script, &self.log))?.is_ok() {
+                    if verdict(self.bench.uphold(&order.tip, duty, &self.log))?.is_ok() {
                         return Err(duty.broken(failure).into());
                     }
                 }
@@ -260,18 +284,6 @@ impl Checking<'_> {
             }
             return Ok(evidence);
         };
-        // Only a run as the project check leaves a JUnit report that can be trusted.
-        if site.options.junit.is_none()
-            && evidence.checks.first().is_some_and(|check| check.command == script.as_str())
-        {
-            evidence.checks.push(Check {
-                origin: CheckOrigin::Project,
-                command: script.to_string(),
-                known_failures: None,
-            });
-            return Ok(evidence);
-        }
-        self.bench.furnish(commit, commit, &self.log)?;
         // A check that fails before it tests anything cannot be a task's only evidence.
         let is_telling =
             |known: &&KnownFailures| known.is_telling() || has_own || site.options.allow_unverified;
@@ -281,18 +293,21 @@ impl Checking<'_> {
             .known_failures(order.last_check.as_ref())
             .filter(is_telling)
             .filter(|_| !is_persons_commit);
-        evidence.checks.push(self.bench.check_project(script, known, &self.log)?);
+        evidence.checks.push(self.bench.check_project(commit, script, known, &self.log)?);
         Ok(evidence)
     }
 
     /// A plan's commands run in order in one checkout, so a later one may use what an earlier built.
     fn verify_own(&mut self, commit: &ObjectId) -> Tried<Vec<Check>> {
-        let plan = &self.order.plan;
-        self.bench.furnish(commit, commit, &self.log)?;
-        plan.commands()
-            .into_iter()
-            .map(|script| self.bench.verify(plan, script, &self.log))
-            .collect()
+        let (plan, commands) = (&self.order.plan, self.order.plan.commands());
+        if commands.is_empty() {
+            // Setup must work on the tree all the same.
+            self.bench.furnish(commit, commit, &self.log)?;
+        }
+        let verify = |(index, script)| {
+            self.bench.verify(commit, plan, &commands[..index], script, &self.log)
+        };
+        commands.iter().copied().enumerate().map(verify).collect()
     }
 
     fn not_checked(&self, commit: &ObjectId) -> Result<Vec<String>> {

@@ -1,7 +1,6 @@
 //! The gates that judge a task by the JUnit report of the project check.
 
 use std::collections::BTreeSet;
-use std::sync::PoisonError;
 
 use forge_core::{Check, Failure, FailureKind, Finding, Gate, GateReport, GateStatus, ObjectId};
 use forge_gates::junit::{Case, Outcome};
@@ -24,7 +23,7 @@ impl TestGates<'_> {
     /// `check` is the project check, which has just passed on `bench`.
     pub(super) fn judge(&self, bench: &mut Bench, check: Option<&Check>) -> Tried<[GateReport; 2]> {
         let options = &self.site.options;
-        let cases = check.and_then(|_| bench.cases()).unwrap_or_default();
+        let cases = check.map(|_| self.cases()).transpose()?.unwrap_or_default();
         let why = match options.junit {
             Some(_) => "the project check wrote no JUnit report with a test",
             None => "no JUnit report is configured",
@@ -38,12 +37,13 @@ impl TestGates<'_> {
                 GateReport::because(Gate::Stability, GateStatus::NotRun, "")
             }
             None => GateReport::because(Gate::Stability, GateStatus::Unverifiable, why),
-            Some(check) => self.stability(cases.clone(), bench, check)?,
+            Some(check) => self.stability(cases, bench, check)?,
         };
-        let mut latest = self.site.baseline.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        latest.retain(|commit, _| commit == self.tip);
-        latest.insert(self.commit.clone(), cases);
         Ok([tests, stability])
+    }
+
+    fn cases(&self) -> Result<Vec<Case>> {
+        Ok(self.site.cases_on(self.commit)?.unwrap_or_default())
     }
 
     /// Losing a test of the user's commit fails the attempt. Losing one that the run made is reported.
@@ -53,8 +53,8 @@ impl TestGates<'_> {
             baseline.commit.as_ref().map(|base| self.lost_since(base, &baseline.cases, cases));
         let advice = "Every test that passed before this run must still run and pass.";
         require_none(FailureKind::Tampering, &lost.transpose()?.unwrap_or_default(), advice)?;
-        let on_tip =
-            baseline.latest.lock().unwrap_or_else(PoisonError::into_inner).get(self.tip).cloned();
+        self.site.results.wait_for(self.tip);
+        let on_tip = self.site.cases_on(self.tip)?;
         let lost = self.lost_since(self.tip, &on_tip.unwrap_or_default(), cases)?;
         Ok(match lost.is_empty() && baseline.cases.is_empty() {
             true => GateReport::because(
@@ -82,11 +82,11 @@ impl TestGates<'_> {
     fn stability(&self, first: Vec<Case>, bench: &mut Bench, check: &Check) -> Tried<GateReport> {
         let (options, mut runs, mut unexplained) = (&self.site.options, vec![first], None);
         let is_bad = |case: &Case| case.outcome >= Outcome::Failed || case.was_retried;
+        bench.repeats = true;
         for script in options.check.iter().cycle().take(options.repeat.get() - 1) {
-            bench.furnish(self.commit, self.commit, self.log)?;
-            let passed =
-                verdict(bench.check_project(script, check.known_failures.as_ref(), self.log))?;
-            let cases = bench.cases().unwrap_or_default();
+            let known = check.known_failures.as_ref();
+            let passed = verdict(bench.check_project(self.commit, script, known, self.log))?;
+            let cases = self.cases()?;
             // Where another test has failed, the verdict below says more than the exit status.
             let failures = |cases: &[Case]| cases.iter().filter(|case| is_bad(case)).count();
             unexplained =

@@ -3,20 +3,23 @@
 mod policies;
 
 use forge_core::text::count;
-use forge_core::{Failure, GateReport, GateStatus, ObjectId, TaskId};
+use forge_core::{Failure, GateReport, GateStatus, ObjectId};
 use forge_journal::{Event, Obligation, RunEvent, TaskEvent};
 
 use self::policies::{Policies, Policy};
 use crate::Result;
-use crate::bench::{Bench, Log, Slot};
+use crate::bench::{Bench, Log, Results, Slot};
 use crate::error::{Tried, verdict};
-use crate::order::{Duty, GatesOrder, Point, Rerun};
+use crate::order::{GatesOrder, Point, Rerun};
 use crate::site::Site;
 
 pub(super) fn run(site: &Site, order: &GatesOrder) -> Result<Vec<Event>> {
     let log = Log(site.store.gates_log(&order.branch.tip));
-    let policies = Policies::new(site, &order.branch.base);
-    let events = Gates { site, order, log, policies, station: None, commands: 0 }.judge();
+    // The last check takes nothing from the reused worktrees, not even their word.
+    let own = Results::default();
+    let results = if order.fresh { &own } else { &site.results };
+    let policies = Policies::new(site, order);
+    let events = Gates { site, order, log, policies, results, station: None, commands: 0 }.judge();
     if order.fresh {
         site.pool.discard(&site.repo, &Slot::Fresh)?;
     }
@@ -37,6 +40,7 @@ struct Gates<'a> {
     order: &'a GatesOrder,
     log: Log,
     policies: Policies<'a>,
+    results: &'a Results,
     station: Option<Station<'a>>,
     commands: usize,
 }
@@ -45,8 +49,6 @@ struct Gates<'a> {
 struct Station<'a> {
     bench: Bench<'a>,
     commit: ObjectId,
-    /// The task whose commands last ran on it.
-    owner: Option<&'a TaskId>,
 }
 
 impl<'a> Gates<'a> {
@@ -75,9 +77,10 @@ impl<'a> Gates<'a> {
 
         let mut events = Vec::new();
         for gate in scanner?.into_iter().chain(checks).chain(rest?.into_iter().flatten()) {
-            let Err(first) = verdict(self.probe(gate, tip, &order.points[last]))? else { continue };
+            let mut probe = |repeats| verdict(self.probe(gate, tip, &order.points[last], repeats));
+            let Err(first) = probe(false)? else { continue };
             // Bisecting after a failure that does not repeat would blame whoever landed last.
-            let Err(failure) = verdict(self.probe(gate, tip, &order.points[last]))? else {
+            let Err(failure) = probe(true)? else {
                 let message = format!(
                     "a check is flaky: on {}, {}, and then passed",
                     tip.short(),
@@ -87,7 +90,7 @@ impl<'a> Gates<'a> {
                 continue;
             };
             let (point, failure) = self.first_bad(gate, failure)?;
-            match obsolescence(gate, point) {
+            match obsolescence(order, gate, point) {
                 Some(obsolete) => events.push(obsolete),
                 None => {
                     events.extend(self.blame(gate, point, failure)?);
@@ -123,7 +126,7 @@ impl<'a> Gates<'a> {
         let (mut good_below, mut bad) = (0, suspects.len() - 1);
         while good_below < bad {
             let middle = good_below.midpoint(bad);
-            match verdict(self.probe(gate, &suspects[middle].commit, suspects[middle]))? {
+            match verdict(self.probe(gate, &suspects[middle].commit, suspects[middle], false))? {
                 Ok(()) => good_below = middle + 1,
                 Err(found) => (bad, failure) = (middle, found),
             }
@@ -131,53 +134,36 @@ impl<'a> Gates<'a> {
         Ok((suspects[bad], failure))
     }
 
-    fn probe(&mut self, gate: Gate<'a>, commit: &ObjectId, point: &Point) -> Tried<()> {
-        let (site, log) = (self.site, &self.log);
+    fn probe(&mut self, gate: Gate, commit: &ObjectId, point: &Point, repeats: bool) -> Tried<()> {
+        let (site, log, results) = (self.site, &self.log, self.results);
         let slot = if self.order.fresh { Slot::Fresh } else { Slot::Check };
+        let open = || {
+            let mut bench = Bench::open(site, &slot, commit)?;
+            (bench.results, bench.repeats) = (results, repeats);
+            Ok(bench)
+        };
         if let Gate::Policy(policy) = gate {
             self.station = None;
-            return self.policies.probe(policy, commit, || Bench::open(site, &slot, commit), log);
+            return self.policies.probe(policy, commit, open, log);
         }
-        let mut station = match self.station.take().filter(|station| station.commit == *commit) {
-            Some(station) => station,
-            None => {
-                log.append(&format!("# At {}", commit.short()))?;
-                Station {
-                    bench: Bench::open(site, &slot, commit)?,
-                    commit: commit.clone(),
-                    owner: None,
-                }
-            }
+        let mut bench = match self.station.take().filter(|station| station.commit == *commit) {
+            Some(station) => station.bench,
+            None => log.append(&format!("# At {}", commit.short())).and_then(|()| open())?,
         };
-        let bench = &mut station.bench;
         match gate {
-            Gate::Project => {
-                bench.furnish(commit, commit, log)?;
-                if let Some(script) = site.project_check(&[commit])? {
-                    self.commands += 1;
-                    bench.check_project(
-                        script,
-                        site.known_failures(point.last_check.as_ref()),
-                        log,
-                    )?;
-                }
-            }
-            Gate::Verify(Rerun { duty: Duty { plan, script }, .. }) => {
-                // As when it landed, a command sees what the plan's earlier ones built and nothing else.
-                if station.owner.replace(&plan.id) != Some(&plan.id) {
-                    bench.furnish(commit, commit, log)?;
-                    for earlier in
-                        plan.commands().into_iter().take_while(|earlier| *earlier != script)
-                    {
-                        verdict(bench.verify(plan, earlier, log)).map(drop)?;
-                    }
-                }
+            Gate::Verify(rerun) => {
                 self.commands += 1;
-                bench.verify(plan, script, log)?;
+                bench.uphold(commit, &rerun.duty, log)?;
             }
-            Gate::Policy(_) => {}
+            _ if let Some(script) = site.project_check(&[commit])? => {
+                self.commands += 1;
+                let known = site.known_failures(point.last_check.as_ref());
+                bench.check_project(commit, script, known, log)?;
+            }
+            _ => bench.furnish(commit, commit, log)?,
         }
-        self.station = Some(station);
+        bench.repeats = false;
+        self.station = Some(Station { bench, commit: commit.clone() });
         Ok(())
     }
 
@@ -190,8 +176,9 @@ impl<'a> Gates<'a> {
         let failure = match victim {
             Some(duty) => duty.broken(failure),
             None if order.fresh && !matches!(gate, Gate::Policy(_)) => {
-                // Something left in the reused worktree may have made this pass before.
+                // Something left in a reused worktree may have made this pass before.
                 self.site.pool.discard(&self.site.repo, &Slot::Check)?;
+                self.site.results.forget();
                 Failure { message: format!("in a fresh worktree, {}", failure.message), ..failure }
             }
             None => failure,
@@ -223,13 +210,11 @@ impl<'a> Gates<'a> {
 }
 
 /// The report that a verify no longer applies, if a task that depends on its own is what broke it.
-fn obsolescence(gate: Gate, point: &Point) -> Option<Event> {
+fn obsolescence(order: &GatesOrder, gate: Gate, point: &Point) -> Option<Event> {
     let Gate::Verify(rerun) = gate else { return None };
-    let by = point
-        .task
-        .as_ref()
-        .or(rerun.successor.as_ref())
-        .filter(|by| rerun.dependents.contains(by))?;
+    let dependents = order.dag.dependents(&rerun.duty.plan.id);
+    let successor = dependents.iter().find(|id| order.adopted.contains(*id));
+    let by = point.task.as_ref().or(successor).filter(|by| dependents.contains(*by))?;
     let obsolete = TaskEvent::VerifyObsolete { command: rerun.duty.script.clone(), by: by.clone() };
     Some(Event::Task(rerun.duty.plan.id.clone(), obsolete))
 }

@@ -47,5 +47,5 @@ impl Reply {
 /// An id may have come from another clone's journal.
 fn path(store: &Store, decision: &str) -> PathBuf {
     let name: String = decision.chars().filter(char::is_ascii_alphanumeric).collect();
-    store.folder().join(format!("inbox/answer-{name}.json"))
+    store.inbox().join(format!("answer-{name}.json"))
 }

@@ -64,5 +64,5 @@ impl Ruling {
 }
 
 fn path(store: &Store, task: &TaskId) -> PathBuf {
-    store.folder().join(format!("inbox/ruling-{task}.json"))
+    store.inbox().join(format!("ruling-{task}.json"))
 }

@@ -95,6 +95,11 @@ impl RunBranch {
         landings(&self.entries)
     }
 
+    /// Those that the wave gates have not seen.
+    pub fn ungated(&self) -> impl Iterator<Item = &Landing> {
+        landings(&self.entries[self.gated()..])
+    }
+
     /// The commit above which history is one landing after another: the base, a merge, or commits
     /// that Forge did not land.
     pub fn floor(&self) -> &ObjectId {
@@ -117,7 +122,7 @@ impl RunBranch {
 
     /// Whether the floor joins work that the wave gates have not seen together.
     pub fn is_floor_unchecked(&self) -> bool {
-        self.entries.iter().any(|entry| matches!(entry, Entry::Floor { gated: false, .. }))
+        self.entries[self.gated()..].iter().any(|entry| matches!(entry, Entry::Floor { .. }))
     }
 
     /// Whether it holds any commit, or any task's verdict, that the user does not have.
@@ -217,10 +222,19 @@ impl RunBranch {
     }
 
     pub(super) fn set_gated(&mut self, passed: bool) {
-        for entry in &mut self.entries {
+        let first = if passed { self.gated() } else { 0 };
+        for entry in &mut self.entries[first..] {
             let (Entry::Floor { gated, .. } | Entry::Landing(Landing { gated, .. })) = entry;
             *gated = passed;
         }
+    }
+
+    /// How many entries the wave gates have seen. They are always the oldest.
+    fn gated(&self) -> usize {
+        self.entries.partition_point(|entry| {
+            let (Entry::Floor { gated, .. } | Entry::Landing(Landing { gated, .. })) = entry;
+            *gated
+        })
     }
 
     pub(super) fn rewind(&mut self, to: &ObjectId, requeued: &[TaskId]) {

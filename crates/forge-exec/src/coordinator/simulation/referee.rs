@@ -36,7 +36,7 @@ pub(super) struct Referee {
 /// What a new run starts afresh.
 #[derive(Default)]
 struct RunBooks {
-    recalled: BTreeSet<TaskId>,
+    recalled: BTreeSet<Job>,
     stops: Vec<Stop>,
     has_lasting_outage: bool,
     has_met_gate: bool,
@@ -55,12 +55,12 @@ impl Referee {
         assert!(holds, "seed {}: {breach}", self.seed);
     }
 
-    pub(super) fn recall(&mut self, id: TaskId) {
-        self.run.recalled.insert(id);
+    pub(super) fn recall(&mut self, job: Job) {
+        self.run.recalled.insert(job);
     }
 
     pub(super) fn has_recalled(&self, job: &Job) -> bool {
-        matches!(job, Job::Agent(id) if self.run.recalled.contains(id))
+        self.run.recalled.contains(job)
     }
 
     pub(super) fn hear(&mut self, input: &Input, now: Timestamp) {
@@ -72,8 +72,8 @@ impl Referee {
                 self.total += more;
                 *self.by_task.entry(id.clone()).or_default() += more;
             }
-            Input::Answer(Job::Agent(id), answer) => {
-                self.run.recalled.remove(id);
+            Input::Answer(job @ Job::Agent(id), answer) => {
+                self.run.recalled.remove(job);
                 if let Some(Event::Task(_, TaskEvent::AttemptFinished { .. })) =
                     answer.events.first()
                 {
@@ -90,7 +90,8 @@ impl Referee {
                     None => {}
                 }
             }
-            Input::Answer(Job::Branch, _) | Input::News(_) => {}
+            Input::Answer(job, _) => _ = self.run.recalled.remove(job),
+            Input::Stacked(..) | Input::News(_) => {}
         }
     }
 
@@ -152,6 +153,13 @@ impl Referee {
                 "a task is ahead of a dependency",
             );
         }
+        if let Some(parent) = checked_on(event) {
+            self.require(
+                parent == journal.branch.as_ref().unwrap().tip.as_str()
+                    && journal.pending_move().is_none(),
+                "a verdict counts that was reached on another tip",
+            );
+        }
         match event {
             TaskEvent::AttemptStarted { .. }
             | TaskEvent::SplitStarted { .. }
@@ -179,10 +187,6 @@ impl Referee {
                 self.latest.remove(id);
             }
             TaskEvent::LandingStarted { parent, commit, .. } => {
-                self.require(
-                    *parent == journal.branch.as_ref().unwrap().tip,
-                    "a task was checked on another tip",
-                );
                 self.require(
                     journal.tasks[id].stage == Stage::Queued,
                     "a task lands that was not queued",
@@ -235,7 +239,11 @@ impl Referee {
         policy: &Policy,
     ) {
         self.require(out.iter().all(|other| other.job() != order.job()), "two orders for one job");
-        let agents = out.iter().chain([order]).filter(|order| order.job() != Job::Branch);
+        let agents = out.iter().chain([order]).filter(|order| matches!(order.job(), Job::Agent(_)));
+        let is_check =
+            |it: &&Order| matches!(it, Order::Check(_) | Order::Gates(_) | Order::Trial(_));
+        let checks = out.iter().chain([order]).filter(is_check);
+        self.require(checks.count() <= policy.verify_jobs, "too many checks");
         self.require(agents.count() <= policy.jobs, "too many jobs");
         match order {
             Order::Attempt(new) => {
@@ -275,7 +283,7 @@ impl Referee {
             if let Job::Agent(id) = order.job() {
                 let is_due = must_stop || self.is_spent(&id, journal, policy);
                 self.require(
-                    !is_due || self.run.recalled.contains(&id),
+                    !is_due || self.has_recalled(&order.job()),
                     "an agent is left at work past a limit",
                 );
             }
@@ -319,6 +327,18 @@ impl Referee {
     fn is_spent(&self, id: &TaskId, journal: &PhaseState, policy: &Policy) -> bool {
         let family = journal.family(id).filter_map(|member| self.by_task.get(member));
         reaches(self.total, policy.run_budget) || reaches(family.sum(), policy.task_budget)
+    }
+}
+
+/// The commit that a check's tree was put on. The simulated workers put it into every verdict.
+fn checked_on(event: &TaskEvent) -> Option<&str> {
+    match event {
+        TaskEvent::LandingStarted { parent, .. } => Some(parent.as_str()),
+        TaskEvent::ApprovalRequested(hold) => Some(hold.parent.as_str()),
+        TaskEvent::ReviewRequested(subject) => Some(subject.parent.as_str()),
+        TaskEvent::Unchanged { evidence } => evidence.not_checked.first().map(String::as_str),
+        TaskEvent::Failed { failure, .. } => Some(&*failure.output).filter(|it| !it.is_empty()),
+        _ => None,
     }
 }
 

@@ -11,7 +11,7 @@ use forge_journal::{
 };
 
 use super::judges;
-use crate::order::{GatesOrder, Order, SplitOrder};
+use crate::order::{CheckOrder, GatesOrder, Order, SplitOrder};
 
 pub(super) struct Workers {
     rng: Rng,
@@ -20,17 +20,36 @@ pub(super) struct Workers {
     spent: BTreeMap<TaskId, u64>,
     /// The ends of attempts that are not in the journal.
     endings: BTreeMap<TaskId, TaskEvent>,
+    /// The commit of each check that is past making it.
+    pub stacked: BTreeMap<TaskId, ObjectId>,
 }
 
 impl Workers {
     pub(super) fn new(rng: Rng) -> Self {
-        Self { rng, commits: 0, spent: BTreeMap::new(), endings: BTreeMap::new() }
+        Self {
+            rng,
+            commits: 0,
+            spent: BTreeMap::new(),
+            endings: BTreeMap::new(),
+            stacked: BTreeMap::new(),
+        }
     }
 
     /// Lets an agent work a little, and returns all that it has spent.
     pub(super) fn spend(&mut self, id: &TaskId) -> Usage {
         *self.spent.entry(id.clone()).or_default() += self.rng.u64(..100);
         self.usage(id)
+    }
+
+    /// Takes a check as far as its commit, if it is not there yet and does not fail before.
+    pub(super) fn stack(&mut self, order: &CheckOrder) -> Option<ObjectId> {
+        if self.stacked.contains_key(&order.plan.id) || self.rng.u8(..10) == 0 {
+            return None;
+        }
+        let commit = self.commit();
+        self.stacked.insert(order.plan.id.clone(), commit.clone());
+        // What it says here may turn out wrong either way.
+        Some(if self.rng.u8(..6) == 0 { order.tip.clone() } else { commit })
     }
 
     pub(super) fn recorded(&mut self, event: &Event) {
@@ -109,20 +128,27 @@ impl Workers {
                 vec![Event::Task(order.plan.id.clone(), judges::try_tests(&mut self.rng, order))]
             }
             Order::Check(order) => {
+                let commit = self.stacked.remove(&order.plan.id).unwrap_or_else(|| self.commit());
+                if is_cut_off {
+                    return Vec::new();
+                }
                 let needs_review = order.review.ending.is_none()
                     && (order.review.is_reworking || self.rng.u8(..3) == 0);
                 let event = match self.rng.u8(..10) {
-                    0 | 1 => TaskEvent::Failed { failure: failure(), must_pass: None },
+                    0 | 1 => TaskEvent::Failed {
+                        failure: failure().with_output(order.tip.as_str()),
+                        must_pass: None,
+                    },
                     _ if needs_review => TaskEvent::ReviewRequested(Subject {
                         parent: order.tip.clone(),
-                        commit: self.commit(),
+                        commit,
                         why: String::new(),
                         criteria: Vec::new(),
                         evidence: Evidence::default(),
                     }),
                     3 if order.approval.is_none() => TaskEvent::ApprovalRequested(Hold {
                         parent: order.tip.clone(),
-                        commit: self.commit(),
+                        commit,
                         digest: String::new(),
                         reasons: Vec::new(),
                         evidence: Evidence::default(),
@@ -131,10 +157,15 @@ impl Workers {
                         failure: Failure::new(FailureKind::Secret, ""),
                         must_pass: None,
                     },
-                    2 => TaskEvent::Unchanged { evidence: Evidence::default() },
+                    2 => TaskEvent::Unchanged {
+                        evidence: Evidence {
+                            not_checked: vec![order.tip.to_string()],
+                            ..Evidence::default()
+                        },
+                    },
                     _ => TaskEvent::LandingStarted {
                         parent: order.tip.clone(),
-                        commit: self.commit(),
+                        commit,
                         evidence: Evidence::default(),
                         files: Vec::new(),
                     },

@@ -12,6 +12,7 @@ use forge_gates::{retention, sarif, secrets};
 use crate::bench::{Bench, Log, clear};
 use crate::error::{Tried, verdict};
 use crate::manifest::names_dependencies;
+use crate::order::GatesOrder;
 use crate::site::Site;
 use crate::work::findings::require_none;
 use crate::{Result, Scanner};
@@ -28,13 +29,15 @@ pub(super) enum Policy {
 pub(super) struct Policies<'a> {
     site: &'a Site,
     base: &'a ObjectId,
-    /// The scanner's critical findings on the base, once they were needed.
-    known: Option<Vec<Finding>>,
+    /// Up to here, no commit needs reading for secrets again.
+    cleared: &'a ObjectId,
 }
 
 impl<'a> Policies<'a> {
-    pub(super) fn new(site: &'a Site, base: &'a ObjectId) -> Self {
-        Self { site, base, known: None }
+    pub(super) fn new(site: &'a Site, order: &'a GatesOrder) -> Self {
+        let base = &order.branch.base;
+        let gated = order.branch.above_floor().rfind(|it| it.gated).filter(|_| !order.fresh);
+        Self { site, base, cleared: gated.map_or(base, |landing| &landing.commit) }
     }
 
     /// What to report of a gate if it does not fail on `tip`. One that is not run has nothing to judge.
@@ -57,7 +60,7 @@ impl<'a> Policies<'a> {
 
     /// `bench` gives a worktree for those gates that run a command.
     pub(super) fn probe<'b>(
-        &mut self,
+        &self,
         policy: Policy,
         commit: &ObjectId,
         bench: impl FnOnce() -> Result<Bench<'b>>,
@@ -67,7 +70,7 @@ impl<'a> Policies<'a> {
         match (policy, &gates.scanner, &gates.retention, &gates.audit) {
             (Policy::Secrets, ..) => {
                 let mut found = Vec::new();
-                site.repo.each_commit(self.base, commit, |id, change| {
+                site.repo.each_commit(self.cleared, commit, |id, change| {
                     found.extend(secrets::judge(&site.rules, change, Some(id)))
                 })?;
                 Ok(require_none(
@@ -78,13 +81,18 @@ impl<'a> Policies<'a> {
             }
             (Policy::Scanner, Some(scanner), ..) => {
                 let mut bench = bench()?;
-                let found = scan(&mut bench, scanner, commit, log)?;
-                if !found.is_empty() && self.known.is_none() {
-                    self.known = Some(
-                        verdict(scan(&mut bench, scanner, self.base, log))?.unwrap_or_default(),
-                    );
-                }
-                let new = sarif::new_since(self.known.as_deref().unwrap_or_default(), found);
+                let mut scan = |commit: &ObjectId| -> Tried<Vec<Finding>> {
+                    let (tree, results) = (site.repo.tree_of(commit)?, bench.results);
+                    results.scans.with(&[tree.as_str()], |known| {
+                        let found = known.take().filter(|_| !bench.repeats || commit == self.base);
+                        let found =
+                            found.map_or_else(|| scan(&mut bench, scanner, commit, log), Ok)?;
+                        Ok(known.insert(found).clone())
+                    })
+                };
+                let found = scan(commit)?;
+                let known = (!found.is_empty()).then(|| verdict(scan(self.base))).transpose()?;
+                let new = sarif::new_since(&known.and_then(Result::ok).unwrap_or_default(), found);
                 Ok(require_none(FailureKind::CriticalFinding, &new, "")?)
             }
             (Policy::Retention, _, Some(document), _) => {
@@ -99,9 +107,8 @@ impl<'a> Policies<'a> {
                 )?)
             }
             (Policy::Audit, .., Some(audit)) if self.changes_dependencies(commit)? => {
-                let mut bench = bench()?;
-                bench.furnish(commit, commit, log)?;
-                let ran = bench.run_script(audit, log)?;
+                let outcome = bench()?.run_setting(commit, audit, log)?;
+                let ran = &outcome.ran;
                 if let Exit::Code(126 | 127) = ran.exit {
                     let fault = Diagnostic::error(format!(
                         "the audit `{audit}` cannot be started\n{}",
