@@ -22,6 +22,7 @@ mod planning;
 mod plans;
 mod preflight;
 mod prompts;
+mod queue;
 mod repair;
 mod resume;
 mod review;

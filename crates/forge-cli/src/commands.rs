@@ -73,7 +73,10 @@ impl Context {
     }
 
     fn shared_project_under(&self, limits: &Limits) -> Result<Project> {
-        let mut project = self.project()?;
+        self.shared(self.project()?, limits)
+    }
+
+    fn shared(&self, mut project: Project, limits: &Limits) -> Result<Project> {
         let options = settings::options(project.root(), limits);
         let remote = options.map(|options| options.remote).unwrap_or_default();
         self.consult(&mut project, &remote, false, &Interrupt::watch()?).map(|()| project)

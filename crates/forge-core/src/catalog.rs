@@ -48,7 +48,19 @@ impl Catalog {
     ///
     /// This never fails: whatever cannot be read is a fault that [`check`](Self::check) reports.
     pub fn load(root: &Path) -> Self {
-        load::catalog(root)
+        load::catalog(root, |_| true)
+    }
+
+    /// The same for one phase, and those that its plans name as dependencies.
+    pub fn load_phase(root: &Path, id: &PhaseId) -> Self {
+        let mut catalog = load::catalog(root, |it| it == id);
+        let dependencies = catalog.phases().flat_map(Phase::plans).flat_map(|it| &it.dependencies);
+        let others: BTreeSet<_> =
+            dependencies.map(|it| it.id.phase()).filter(|it| *it != id).cloned().collect();
+        if !others.is_empty() {
+            catalog.phases.extend(load::catalog(root, |it| others.contains(it)).phases);
+        }
+        catalog
     }
 
     /// Links plans that are already read. Of two with one id, the first is kept.

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use forge_core::text::list;
-use forge_core::{Extent, FileChange, ObjectId, Plan, Reach};
+use forge_core::{Extent, FileChange, ObjectId, PathPattern, Plan, Reach};
 use forge_git::Repo;
 use forge_graph::{Graph, Impact, ImpactOptions, Snapshot};
 
@@ -42,7 +42,13 @@ impl Atlas {
     /// The plan's files at `base`, and what depends on them.
     pub(crate) fn map(&self, plan: &Plan, base: &ObjectId) -> Option<String> {
         let is_planned = |path: &str| plan.lists(Path::new(path));
-        (!plan.files.is_empty()).then(|| self.map_of(is_planned, 1, base))?
+        let may_be_code = |file: &PathPattern| {
+            let path = Path::new(file.as_str());
+            let may_be_folder =
+                path.extension().is_none() || self.code.repo().root().join(path).is_dir();
+            file.is_glob() || forge_graph::reads(path) || may_be_folder
+        };
+        plan.files.iter().any(may_be_code).then(|| self.map_of(is_planned, 1, base))?
     }
 
     /// The whole repository at `base`, with what is used most first.

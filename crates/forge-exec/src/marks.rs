@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use forge_core::{Catalog, ObjectId, Plan, TaskId, text};
+use forge_core::{Catalog, ObjectId, Phase, Plan, TaskId, text};
 use forge_git::Repo;
 use forge_journal::views::summary;
 use forge_journal::{Adoption, Done, PhaseState, Stage, Task};
@@ -31,16 +31,36 @@ pub(crate) struct Marks {
 
 impl Marks {
     pub(crate) fn read(project: &Project) -> Result<Self> {
+        Self::since(project, None, project.ledger.phases())
+    }
+
+    /// Those that bear on one phase. If the journal knows all its tasks and took none on a
+    /// trailer's word, the history before its first run has nothing to add.
+    pub(crate) fn of_phase(project: &Project, phase: &Phase) -> Result<Self> {
+        let state = project.ledger.phase(phase.id());
+        let is_known = |plan: &Plan| {
+            let stage = state.and_then(|state| state.stage(&plan.id));
+            stage.is_some_and(|it| {
+                !matches!(it, Stage::Done(Done::Adopted(Adoption::Trailer { .. })))
+            })
+        };
+        let origin = state.and_then(|state| state.origin.as_ref());
+        let origin =
+            origin.filter(|it| phase.plans().all(|it| is_known(it)) && project.repo.has(it));
+        Self::since(project, origin, state)
+    }
+
+    fn since<'a>(
+        project: &Project,
+        origin: Option<&ObjectId>,
+        states: impl IntoIterator<Item = &'a PhaseState>,
+    ) -> Result<Self> {
+        let Project { repo, catalog, .. } = project;
         let mut marks = Self { root: project.root().to_owned(), ..Self::default() };
-        if let Some(head) = project.repo.head()? {
-            marks.trailers = trailers(project, &head, None)?;
-            for state in project.ledger.phases() {
-                marks.missing.extend(marks.missing_from(
-                    &project.repo,
-                    &project.catalog,
-                    state,
-                    &head,
-                )?);
+        if let Some(head) = repo.head()? {
+            marks.trailers = trailers(project, &head, origin)?;
+            for state in states {
+                marks.missing.extend(marks.missing_from(repo, catalog, state, &head)?);
             }
         }
         Ok(marks)

@@ -32,29 +32,28 @@ impl Project {
     /// Reads the project that `folder` lies in. From one of Forge's worktrees, that is the
     /// checkout which the worktree serves.
     pub fn open(folder: &Path) -> Result<Self> {
-        let repo = Repo::discover(folder).map_err(|error| match error {
-            forge_git::Error::Failed { message, .. } => {
-                let fault = Diagnostic::error(format!(
-                    "{} is not in a git checkout\n{message}",
-                    folder.display()
-                ));
-                fault
-                    .hint("run Forge in your repository or pass -C DIR; `forge demo` needs none")
-                    .into()
-            }
-            other => Error::from(other),
-        })?;
-        let repo = bench::checkout_served_by(&repo)
-            .map_or(Ok(repo), |checkout| Repo::discover(&checkout))?;
-        let store = Store::new(repo.common_dir());
-        let ledger = Ledger::read(&store)?;
-        Ok(Self {
-            catalog: catalog(&repo, &ledger),
-            repo,
-            store,
-            ledger,
-            elsewhere: Elsewhere::default(),
-        })
+        let repo = discover(folder)?;
+        let ledger = Ledger::read(&Store::new(repo.common_dir()))?;
+        Ok(Self::new(Catalog::load(repo.root()), repo, ledger))
+    }
+
+    /// Reads only as much as the [`status`](Self::status) of `phase` needs, which in a project of
+    /// many phases is far quicker. The others may seem not to exist.
+    pub fn open_for_status(folder: &Path, phase: Option<&PhaseId>) -> Result<Self> {
+        let repo = discover(folder)?;
+        let ledger = Ledger::excerpt(&Store::new(repo.common_dir()), phase)?;
+        let Some(id) = phase.or(ledger.latest()).cloned() else { return Self::open(folder) };
+        let project = Self::new(Catalog::load_phase(repo.root(), &id), repo, ledger);
+        let Some(state) = project.ledger.phase(&id) else { return Self::open(folder) };
+        // Guidance that seems to wait may have gone to another phase.
+        let queue = SteeringQueue::read(&project.steering_root());
+        let is_enough = state.is_finished() || queue.news_for(state, &project.ledger).is_empty();
+        if is_enough { Ok(project) } else { Self::open(folder) }
+    }
+
+    fn new(catalog: Catalog, repo: Repo, ledger: Ledger) -> Self {
+        let (store, catalog) = (Store::new(repo.common_dir()), with_halves(catalog, &ledger));
+        Self { repo, store, catalog, ledger, elsewhere: Elsewhere::default() }
     }
 
     /// The top of the checkout.
@@ -107,7 +106,10 @@ impl Project {
         let live = self.ledger.latest() == Some(&id) && RunLock::holder(&self.store).is_some();
         let mut state = match self.ledger.phase(&id) {
             Some(state) if live || self.catalog.require(&id).is_err() => state.clone(),
-            _ => self.current_state(self.phase(&id)?, &Marks::read(self)?),
+            _ => {
+                let phase = self.phase(&id)?;
+                self.current_state(phase, &Marks::of_phase(self, phase)?)
+            }
         };
         self.add_steering(&mut state);
         Ok(Status::of(&state, live))
@@ -228,13 +230,28 @@ impl Project {
     }
 
     pub(crate) fn adopt(&mut self, ledger: Ledger) {
-        self.catalog = catalog(&self.repo, &ledger);
+        self.catalog = with_halves(Catalog::load(self.root()), &ledger);
         self.ledger = ledger;
     }
 }
 
-fn catalog(repo: &Repo, ledger: &Ledger) -> Catalog {
-    let mut catalog = Catalog::load(repo.root());
+fn discover(folder: &Path) -> Result<Repo> {
+    let repo = Repo::discover(folder).map_err(|error| match error {
+        forge_git::Error::Failed { message, .. } => {
+            let fault = Diagnostic::error(format!(
+                "{} is not in a git checkout\n{message}",
+                folder.display()
+            ));
+            fault
+                .hint("run Forge in your repository or pass -C DIR; `forge demo` needs none")
+                .into()
+        }
+        other => Error::from(other),
+    })?;
+    Ok(bench::checkout_served_by(&repo).map_or(Ok(repo), |checkout| Repo::discover(&checkout))?)
+}
+
+fn with_halves(mut catalog: Catalog, ledger: &Ledger) -> Catalog {
     let tasks = ledger.phases().flat_map(|state| state.tasks.values());
     // Once the halves are delivered, their files say whether the split still stands.
     for task in tasks.filter(|task| task.owes_files) {

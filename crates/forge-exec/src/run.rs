@@ -129,6 +129,8 @@ impl Run {
                 let faults = error.diagnostics().into_iter().chain(self.hand_over(pusher, false).1);
                 return Err(Error::Refused(faults.collect()));
             }
+            // Those of a killed run go too.
+            let _ = std::fs::remove_dir_all(self.site.store.reports());
             // Whatever was deleted while the run was going.
             self.recorder.rebuild()?;
             self.state()

@@ -11,8 +11,8 @@ use forge_journal::Record;
 pub enum Update<'a> {
     /// A record is on disk.
     Record(&'a Record),
-    /// What is going on between records. It follows each group of them, and comes with each
-    /// [`pulse`](crate::Options::pulse).
+    /// What is going on between records. It follows each group of them, in a large phase once a
+    /// second at most, and comes with each [`pulse`](crate::Options::pulse).
     Activity(&'a Activity),
 }
 

@@ -23,6 +23,7 @@
 pub mod audit;
 mod error;
 mod event;
+mod excerpt;
 mod history;
 mod inbox;
 mod lock;

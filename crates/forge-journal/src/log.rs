@@ -143,25 +143,36 @@ impl Ledger {
     }
 
     pub(crate) fn replay_from(
+        reader: impl BufRead,
+        path: &Path,
+        each: impl FnMut(&Record, &PhaseState),
+    ) -> Result<Self, Error> {
+        let mut ledger = Self::default();
+        ledger.follow(reader, path, each).map(|()| ledger)
+    }
+
+    /// Takes in the records that come next in its chain.
+    pub(crate) fn follow(
+        &mut self,
         mut reader: impl BufRead,
         path: &Path,
         mut each: impl FnMut(&Record, &PhaseState),
-    ) -> Result<Self, Error> {
-        let (mut ledger, mut bytes) = (Self::default(), Vec::new());
+    ) -> Result<(), Error> {
+        let mut bytes = Vec::new();
         while reader.read_until(b'\n', &mut bytes).map_err(Error::file(path))? > 0 {
             let Some(text) = bytes.strip_suffix(b"\n") else { break };
-            let line = ledger.chain.records + 1;
+            let line = self.chain.records + 1;
             let record =
-                ledger.chain.follow(&String::from_utf8_lossy(text)).map_err(|why| match why {
+                self.chain.follow(&String::from_utf8_lossy(text)).map_err(|why| match why {
                     Unreadable::Version(found) => Error::Version { found, line },
                     Unreadable::Damaged(reason) => {
                         Error::Damaged { path: path.to_owned(), line, reason }
                     }
                 })?;
-            each(&record, ledger.apply(&record));
+            each(&record, self.apply(&record));
             bytes.clear();
         }
-        Ok(ledger)
+        Ok(())
     }
 
     /// Takes `state` for that of its phase, as when another clone knows more. Nothing is written.

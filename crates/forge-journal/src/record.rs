@@ -84,6 +84,13 @@ pub(crate) enum Unreadable {
 }
 
 impl Chain {
+    /// The chain of so many records, on the word of its last line.
+    pub(crate) fn at(records: u64, last: &[u8]) -> Self {
+        let last = String::from_utf8_lossy(last);
+        let (_, stated) = last.rsplit_once(HASH_KEY).unwrap_or_default();
+        Self { records, hash: stated.trim_end_matches(['"', '}', '\n']).to_owned() }
+    }
+
     /// Makes `record` the next of this chain.
     pub(crate) fn link(&mut self, mut record: Record) -> serde_json::Result<Record> {
         (record.seq, record.previous_hash) = (self.records + 1, self.hash.clone());

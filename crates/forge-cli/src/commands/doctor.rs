@@ -128,6 +128,7 @@ pub(super) fn briefing(preflight: &Preflight, options: &Options) -> String {
     let budgets = list(budgets.map(|(budget, scope)| format!("{budget} for {scope}")));
     let limits = [
         Some(count(options.jobs.get(), "job")),
+        Some(format!("{} at once", count(options.check_jobs(), "check"))),
         Some(format!("retry budget {}", options.retry_budget)),
         (options.schedule == Schedule::Waves).then(|| "wave by wave".to_owned()),
         options.keep_going.then(|| "going on after an escalation".to_owned()),

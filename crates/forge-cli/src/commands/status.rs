@@ -3,10 +3,12 @@
 use console::{Alignment, measure_text_width, pad_str};
 use forge_core::text::headline;
 use forge_core::{PhaseId, Strength, Usage};
+use forge_exec::Project;
 use forge_journal::{Status, TaskStatus, TaskView};
 use jiff::Timestamp;
 
 use super::Context;
+use crate::args::Limits;
 use crate::console::{BOLD, DIM, GREEN, RED, YELLOW, paint, plain};
 use crate::exit::{Exit, Result};
 use crate::units::clock;
@@ -14,7 +16,8 @@ use crate::units::clock;
 const NAME_WIDTH: usize = 40;
 
 pub(crate) fn status(context: &Context, phase: Option<&PhaseId>) -> Result<Exit> {
-    let status = context.shared_project()?.status(phase)?;
+    let project = Project::open_for_status(&context.folder, phase)?;
+    let status = context.shared(project, &Limits::default())?.status(phase)?;
     context.console.result(&status, || render(&status))?;
     Ok(Exit::Success)
 }

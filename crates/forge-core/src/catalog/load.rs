@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::{Catalog, PHASES_DIR, Phase, UNFINISHED_MARKER, roots};
 use crate::plan::{PlanName, looks_like_plan};
-use crate::{Diagnostic, Plan, Suggestions, text};
+use crate::{Diagnostic, PhaseId, Plan, Suggestions, text};
 
 const MAX_PLAN_BYTES: u64 = 1 << 20;
 const DESCRIPTIONS: [&str; 6] = ["GOAL.", "DESCRIPTION.", "PHASE.", "SPEC.", "CONTEXT.", "README."];
 
-pub(super) fn catalog(root: &Path) -> Catalog {
+pub(super) fn catalog(root: &Path, is_wanted: impl Fn(&PhaseId) -> bool) -> Catalog {
     let mut catalog = Catalog::default();
     for folder in entries(root, Path::new(PHASES_DIR), &mut catalog.faults) {
         if !root.join(&folder).is_dir() {
@@ -19,8 +19,12 @@ pub(super) fn catalog(root: &Path) -> Catalog {
                 .extend(unread(&folder, "put it in a phase's folder, such as .planning/phases/1/"));
             continue;
         }
+        let id = PlanName::phase_of(&folder);
+        if !id.as_ref().is_none_or(&is_wanted) {
+            continue;
+        }
         let files = entries(root, &folder, &mut catalog.faults);
-        let Some(id) = PlanName::phase_of(&folder) else {
+        let Some(id) = id else {
             let hint = "start its folder's name with the phase number, as in 03-search";
             catalog.faults.extend(files.iter().filter_map(|file| unread(file, hint)));
             continue;

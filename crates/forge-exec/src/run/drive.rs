@@ -157,7 +157,9 @@ impl Driver<'_> {
     }
 
     fn show(&mut self, standing: &Standing) {
-        if let Some(state) = self.recorder.state(&self.site.phase) {
+        // An observer may look at every task, so it keeps pace with the state files.
+        let is_current = self.recorder.due_in().is_none();
+        if let Some(state) = self.recorder.state(&self.site.phase).filter(|_| is_current) {
             (self.observe)(Update::Activity(&standing.activity), state);
         }
     }

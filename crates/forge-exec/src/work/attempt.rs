@@ -1,7 +1,7 @@
 //! One attempt: a fresh agent in a clean worktree, and the tree that it leaves.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use forge_agent::Role;
 use forge_core::Finding;
@@ -38,8 +38,6 @@ impl Attempts for LocalAttempts<'_> {
         }
         let worktree = desk.bench.path().to_owned();
         summary_paths(plan).iter().try_for_each(|path| clear(&worktree, path))?;
-        let there_before: HashSet<PathBuf> =
-            desk.bench.changes(|_| false)?.into_iter().map(|change| change.path).collect();
 
         let mut summaries = Vec::new();
         for dependency in &order.dependencies {
@@ -58,13 +56,15 @@ impl Attempts for LocalAttempts<'_> {
             scope,
         };
         desk.bench.occupy(occupant.clone())?;
+        // By the file system's clock, which lags behind the real one.
+        let started = born(&desk.bench.worktree.notes_file());
         let report = desk.ask(Some(&plan.id), order.number, role, &prompt)?;
         let captured = capture_attempt(site, &mut desk.bench, plan, &order.base, order.number)?;
         if let Some((_, found)) = &captured.leak {
             quarantine::drop_refs(site, &desk.refs, &order.base, found)?;
         }
         let changed = captured.changed.clone();
-        let is_new = |path: &Path| !there_before.contains(path);
+        let is_new = |path: &Path| born(&worktree.join(path)) >= started;
         let mut attempted =
             conclude(site, &mut desk.bench, plan, &occupant, &report, captured, is_new)?;
         if attempted.owes_account {
@@ -72,6 +72,10 @@ impl Attempts for LocalAttempts<'_> {
         }
         Ok(attempted)
     }
+}
+
+fn born(path: &Path) -> Option<SystemTime> {
+    path.symlink_metadata().and_then(|found| found.created().or_else(|_| found.modified())).ok()
 }
 
 /// The tree is pinned by now, so whatever else this agent changes is dropped.

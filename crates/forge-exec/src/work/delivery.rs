@@ -1,5 +1,6 @@
 //! Summaries and split plans, and the fast-forward that hands everything to the user.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use forge_core::{AuthorRoots, Plan, text};
@@ -7,6 +8,7 @@ use forge_git::{Author, Branch, Repo};
 use forge_journal::views::{summary, write_atomically};
 use forge_journal::{Event, RunEvent, RunLock, Stage, Task};
 
+use super::landing::FILES_NAMED;
 use crate::Result;
 use crate::marks::PHASE_TRAILER;
 use crate::order::{DeliveryOrder, Summarized};
@@ -15,11 +17,14 @@ use crate::site::{Site, uncommitted_planning};
 /// Commits the owed files on the tip, where the phase's folder is tracked.
 pub(super) fn summarize(site: &Site, order: &DeliveryOrder) -> Result<Vec<Event>> {
     let repo = &site.repo;
-    if !repo.files(&order.tip)?.iter().any(|(path, _)| path.starts_with(&order.folder)) {
+    let tracked: HashSet<_> = repo.files(&order.tip)?.into_iter().map(|(path, _)| path).collect();
+    if !tracked.iter().any(|path| path.starts_with(&order.folder)) {
         return Ok(Vec::new());
     }
-    let committed =
-        |path: &Path| Ok(repo.read(&order.tip, path)?.and_then(|bytes| text::decode(&bytes).ok()));
+    let committed = |path: &Path| {
+        let bytes = tracked.contains(path).then(|| repo.read(&order.tip, path)).transpose()?;
+        Ok(bytes.flatten().and_then(|bytes| text::decode(&bytes).ok()))
+    };
     let mut files = owed_files(site, order, committed)?;
     // A file that the checkout has its own version of would block the fast-forward.
     let mut local = uncommitted_planning(repo)?;
@@ -103,13 +108,13 @@ fn owed_files(
 pub(crate) fn render_summary(repo: &Repo, task: &Task, earlier: Option<&str>) -> Result<String> {
     let is_own_commit =
         |_: &_| task.candidate.as_ref().is_some_and(|candidate| candidate.base != candidate.commit);
-    let changed = task
-        .commit()
-        .filter(is_own_commit)
-        .map(|commit| repo.files_changed_by(commit))
-        .transpose()?;
-    let changed: Vec<String> =
-        changed.iter().flatten().map(|path| path.to_string_lossy().into_owned()).collect();
+    let changed = match task.commit().filter(is_own_commit) {
+        Some(_) if (1..FILES_NAMED).contains(&task.files.len()) => task.files.clone(),
+        Some(commit) => {
+            repo.files_changed_by(commit)?.iter().map(|it| it.to_string_lossy().into()).collect()
+        }
+        None => Vec::new(),
+    };
     Ok(summary::render(task, &changed, earlier))
 }
 

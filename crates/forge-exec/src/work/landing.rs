@@ -23,7 +23,7 @@ use crate::site::Site;
 use crate::{BaseCheck, Result};
 
 /// How many of a commit's files the journal names.
-const FILES_NAMED: usize = 50;
+pub(super) const FILES_NAMED: usize = 50;
 
 pub(super) fn check(site: &Site, order: &CheckOrder, tether: Tether) -> Result<Vec<Event>> {
     let log = Log(site.store.attempt_log(&order.plan.id, order.attempt, LogFile::Verify));
