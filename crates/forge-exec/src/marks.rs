@@ -23,6 +23,8 @@ const FILES_TO_TRACE: usize = 3;
 pub(crate) struct Marks {
     root: PathBuf,
     trailers: HashMap<TaskId, ObjectId>,
+    /// Their commits.
+    marked: HashSet<ObjectId>,
     /// The trailers that only the run branch has.
     undelivered: HashMap<TaskId, ObjectId>,
     /// Tasks that the journal has as delivered, and whose work this checkout lacks.
@@ -59,6 +61,7 @@ impl Marks {
         let mut marks = Self { root: project.root().to_owned(), ..Self::default() };
         if let Some(head) = repo.head()? {
             marks.trailers = trailers(project, &head, origin)?;
+            marks.marked = marks.trailers.values().cloned().collect();
             for state in states {
                 marks.missing.extend(marks.missing_from(repo, catalog, state, &head)?);
             }
@@ -126,7 +129,7 @@ impl Marks {
             else {
                 continue;
             };
-            if self.trailers.get(id) == Some(commit) {
+            if self.marked.contains(commit) {
                 continue;
             }
             let Some(parent) = repo.resolve(&format!("{commit}^"))? else { continue };

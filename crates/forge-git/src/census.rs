@@ -12,7 +12,7 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 use forge_core::ObjectId;
-use rustix::fs::{AtFlags, statat};
+use rustix::fs::{AtFlags, FileType, statat};
 
 /// A larger tree is left to git, since each worktree's census stays in memory.
 const MOST_ENTRIES: usize = 100_000;
@@ -37,10 +37,10 @@ pub(crate) struct Touched {
     pub folders: Vec<PathBuf>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Entry {
     is_folder: bool,
-    /// `None` where there was nothing.
+    /// `None` for a folder that has yet to be looked into.
     stamp: Option<Stamp>,
 }
 
@@ -59,7 +59,7 @@ impl Census {
         }
         let mut census =
             Self { tree: tree.clone(), root: File::open(root).ok()?, entries: BTreeMap::new() };
-        census.note(Path::new(ROOT), true);
+        census.note(Path::new(ROOT));
         census.accept(files);
         census.sealed(root)
     }
@@ -70,24 +70,26 @@ impl Census {
         let mut folders: Vec<&Path> = files.iter().flat_map(|file| folders_of(file)).collect();
         folders.sort_unstable_by_key(|folder| folder.as_os_str());
         folders.dedup();
-        folders.into_iter().for_each(|folder| self.note(folder, true));
+        folders.into_iter().for_each(|folder| self.note(folder));
     }
 
     /// The same for the files alone.
     pub(crate) fn accept_files(&mut self, files: &[PathBuf]) {
         for file in files {
-            self.note(file, false);
+            self.note(file);
             // Whatever else a new folder holds is unknown.
+            let unknown = Entry { is_folder: true, stamp: None };
+            self.entries.entry(key(file)).and_modify(|it| _ = it.stamp.take_if(|_| it.is_folder));
             for folder in folders_of(file) {
-                self.entries.entry(key(folder)).or_insert(Entry { is_folder: true, stamp: None });
+                let entry = self.entries.entry(key(folder)).or_insert(unknown);
+                *entry = if entry.is_folder { *entry } else { unknown };
             }
         }
     }
 
     /// The same for all that was touched.
     pub(crate) fn accept_touched(&mut self, touched: &Touched) {
-        touched.files.iter().for_each(|file| self.note(file, false));
-        touched.folders.iter().for_each(|folder| self.note(folder, true));
+        touched.files.iter().chain(&touched.folders).for_each(|path| self.note(path));
     }
 
     /// Waits for the file system's clock to pass every stamp, since an edit within the same tick
@@ -114,7 +116,7 @@ impl Census {
         let entries: Vec<_> = self.entries.iter().map(|(path, entry)| (&**path, entry)).collect();
         let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let differing = |part: &[(&[u8], &Entry)]| -> Vec<(PathBuf, bool)> {
-            let differing = part.iter().filter(|(path, entry)| self.stamp(path) != entry.stamp);
+            let differing = part.iter().filter(|(path, entry)| self.look(path) != Some(**entry));
             differing.map(|(path, entry)| (crate::command::path(path), entry.is_folder)).collect()
         };
         let found = thread::scope(|scope| {
@@ -131,19 +133,20 @@ impl Census {
         Some(touched)
     }
 
-    fn note(&mut self, path: &Path, is_folder: bool) {
+    fn note(&mut self, path: &Path) {
         let path = key(path);
-        match self.stamp(&path) {
+        match self.look(&path) {
             None => self.entries.remove(&path),
-            stamp => self.entries.insert(path, Entry { is_folder, stamp }),
+            Some(entry) => self.entries.insert(path, entry),
         };
     }
 
     #[allow(clippy::unnecessary_cast, reason = "the fields' types vary with the platform")]
-    fn stamp(&self, path: &[u8]) -> Option<Stamp> {
+    fn look(&self, path: &[u8]) -> Option<Entry> {
         let found = statat(&self.root, path, AtFlags::SYMLINK_NOFOLLOW).ok()?;
         let changed = (found.st_ctime as i64, found.st_ctime_nsec as i64);
-        Some(Stamp { changed, inode: found.st_ino as u64 })
+        let stamp = Some(Stamp { changed, inode: found.st_ino as u64 });
+        Some(Entry { is_folder: FileType::from_raw_mode(found.st_mode).is_dir(), stamp })
     }
 }
 
