@@ -46,13 +46,21 @@ fn each_piece_that_is_missing_or_stale_is_rejected_with_its_code() {
         ),
         ("echo edit >> a".to_owned(), "E_EVIDENCE_STALE:1-01"),
         ("echo edit >> b; git commit -qam Edit".to_owned(), "E_EVIDENCE_STALE:1-02"),
+        (
+            "echo edit >> b; git commit -qam Edit -m 'Forge-Task: 1-02'".to_owned(),
+            "E_EVIDENCE_STALE:1-02",
+        ),
+        (
+            "git replace HEAD~1 $(git commit-tree -p HEAD~2 -m Other HEAD^{tree})".to_owned(),
+            "E_TREE_MISMATCH:1-02",
+        ),
         ("git reset -q --hard HEAD~2".to_owned(), "E_COMMIT_MISSING:1-01 E_COMMIT_MISSING:1-02"),
         ("sed -i /landing_started/d .planning/AUDIT.jsonl".to_owned(), "E_AUDIT_MISMATCH:"),
         ("sed -i s/OBSERVED/INFERRED/ .git/forge/journal.jsonl".to_owned(), "E_JOURNAL_DAMAGED:"),
     ] {
         s.sh(&damage);
         assert_eq!(gaps(&s), expected, "{damage}");
-        s.sh(&format!("git reset -q --hard {tip}; rm -f {folder}/*-1-03.md; cp ../AUDIT.jsonl .planning; cp ../journal.jsonl .git/forge"));
+        s.sh(&format!("rm -rf .git/refs/replace; git reset -q --hard {tip}; rm -f {folder}/*-1-03.md; cp ../AUDIT.jsonl .planning; cp ../journal.jsonl .git/forge"));
     }
     s.sh(&format!("sed -i 's/$/\\r/' {folder}/SUMMARY-1-01.md; echo other >> main.txt"));
     s.forge("complete").exits(0);
@@ -84,6 +92,18 @@ fn a_verify_that_nothing_checked_or_a_task_that_was_left_out_is_no_completion() 
     );
     s.commit().forge("run").exits(0);
     assert_eq!(gaps(&s), "E_EVIDENCE_MISSING:1-01 E_TASK_DEFERRED:1-02");
+}
+
+#[test]
+fn a_run_at_work_and_work_that_is_not_delivered_are_no_completion() {
+    let s = Scratch::new();
+    s.simple("1-01", "a", "").script("1-01", "announce working; await_news go; touch a");
+    let mut run = s.commit().start();
+    s.await_news("working");
+    assert_eq!(gaps(&s), "E_RUN_ACTIVE: E_TASK_UNFINISHED:1-01");
+    s.sh("git commit -q --allow-empty -m Mine; echo go >> ../news");
+    run.wait().unwrap();
+    assert_eq!(gaps(&s), "E_NOT_DELIVERED:1-01");
 }
 
 #[test]

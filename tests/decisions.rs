@@ -33,6 +33,21 @@ fn an_assumption_and_another_workflow_s_demand_are_recorded_and_work_goes_on() {
 
     s.forge("run --redo 1-01 --interactive").exits(10).says(&["Is the design approved?"]);
     assert_eq!(s.forge("answer --json").json()["questions"][0]["outcome"], "INTERACTIVE_APPROVAL");
+    s.forge("run").exits(0).says(&["by Forge"]);
+}
+
+#[test]
+fn forge_decide_tells_an_agent_what_the_run_will_do() {
+    let s = Scratch::new();
+    let script = r#"$FORGE decide Agreed? --source EXTERNAL_WORKFLOW_POLICY >> $SCRATCH/told
+        echo '{"decisions": [{"question": "Agreed?", "default": "Yes"}]}'; touch a"#;
+    s.simple("1-01", "a", "").script("1-01", &script.replacen("told", "told || true", 1));
+    s.commit().forge("run --interactive").exits(10);
+    s.forge("answer 1-01 Yes").exits(0);
+    s.forge("run --interactive").exits(0);
+    holds(&s.read("../told"), &["Stop here", "Answered: Yes", "Go on as the answer says"]);
+    let misspelt = r#"! echo '{"question": "Drop?", "reason_code": "X"}' | $FORGE decide 2>&1"#;
+    holds(&s.sh(misspelt), &["`reason_code` is none of"]);
 }
 
 #[test]

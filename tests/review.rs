@@ -138,6 +138,32 @@ fn a_person_can_land_what_nobody_reviewed_and_its_receipt_says_so() {
 }
 
 #[test]
+fn a_finding_that_nobody_triaged_is_shown_for_approval_and_is_no_completion() {
+    let s = Scratch::new();
+    reviewed(&s).answers("1-01.review", &[review(&[finding("blocking", 1, "It leaks")])]);
+    s.commit().forge("run").exits(10);
+    s.forge("approve 1-01 --yes").exits(0).says(&["It leaks"]);
+    s.forge("run").exits(0);
+    s.forge("complete").exits(1).says(&["E_EVIDENCE_BLOCKED", "It leaks"]);
+}
+
+#[test]
+fn an_answer_that_may_hide_a_finding_is_malformed() {
+    let (clean, faulty) = (review(&[]), review(&[finding("blocking", 1, "It leaks")]));
+    let mut misfiled = clean.clone();
+    misfiled["issues"] = faulty["findings"].clone();
+    for script in [
+        format!("echo 'It says {clean}, which is false.'"),
+        format!("echo '{misfiled}'"),
+        format!("echo '{clean}' > $FORGE_RESULT_FILE; echo '{faulty}'"),
+    ] {
+        let s = Scratch::new();
+        reviewed(&s).script("1-01.review", &script).commit().forge("run").exits(10);
+        assert_eq!(s.roles(), "implement review review", "{script}");
+    }
+}
+
+#[test]
 fn what_nobody_can_judge_goes_on_the_checklist_and_causes_no_rework() {
     let s = Scratch::new();
     let verify = "<verify>- Drag and drop feels smooth.\n- Cards keep their order.</verify>";
@@ -219,7 +245,7 @@ fn a_reviewer_that_ended_under_a_killed_run_is_not_asked_again() {
 #[test]
 fn a_range_is_reviewed_alone_and_two_rounds_are_compared() {
     let s = Scratch::new();
-    s.write("a", "one\n").commit();
+    s.write("a", "one\n").write(".planning/phases/1/SUMMARY-1-01.md", "MY-REASONING").commit();
     let first = json!({"criteria": [], "findings": [finding("blocking", 1, "No check of x on line 1."), finding("suggestion", 1, "Rename it")]});
     let mut reworded = finding("blocking", 7, "x is still unchecked");
     reworded["same_as"] = json!("F1");
@@ -230,6 +256,7 @@ fn a_range_is_reviewed_alone_and_two_rounds_are_compared() {
         "../2.json",
         &s.forge("review --range HEAD~1...HEAD --previous ../1.json --json").exits(1).stdout,
     );
+    assert!(!s.read("../.review.1").contains("MY-REASONING"));
     s.forge("gate delta ../1.json ../2.json").exits(3).says(&["0 new, 1 persisting, 0 resolved"]);
     s.forge("gate scope --rejected ../1.json --rework-base HEAD").exits(0);
     s.forge("review --range HEAD~1...HEAD").exits(2).says(&["twice gave no answer"]);

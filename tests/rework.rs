@@ -149,7 +149,7 @@ fn the_breaker_trips_on_the_budget_and_a_higher_one_carries_on() {
         .commit()
         .forge("run")
         .exits(10)
-        .says(&["its budget is spent"]);
+        .says(&["its budget is spent", "raise it under [budget]"]);
     assert_eq!((trips(&s), s.roles()), ("budget".into(), "implement review triage".into()));
     s.settings("budget.task_usd = 5").forge("run").exits(0).says(&["$2.00"]);
     assert_eq!(s.roles(), "implement review triage rework review");
@@ -162,7 +162,7 @@ fn after_three_rounds_a_parked_finding_lands_as_a_follow_up() {
         .commit()
         .forge("run")
         .exits(0)
-        .says(&["1 finding parked"]);
+        .says(&["reviewed, with important finding F4 parked"]);
     assert_eq!(
         s.roles(),
         format!("implement {}review triage ruling", "review triage rework ".repeat(3))
@@ -171,6 +171,42 @@ fn after_three_rounds_a_parked_finding_lands_as_a_follow_up() {
         &s.written("AUTONOMOUS-REPORT"),
         &["## Follow-ups\n\n- 1-01: `F4 (important) a:1: D`: parked"],
     );
+    s.answers("1-01.review", &[review(&[])]).script("1-01", "").forge("run --redo 1-01").exits(0);
+    holds(&s.read("../1-01.review.5"), &["It landed earlier", "+10\n"]);
+    holds(&s.written("DEFERRED"), &["a:1: D`: parked, as `I looked`, before it was done again"]);
+}
+
+#[test]
+fn a_suggestion_whose_rework_fails_becomes_a_follow_up_and_stops_nothing() {
+    for rework in ["", "echo BROKEN >> a"] {
+        let s = Scratch::new();
+        faulted(&s, rework, &[])
+            .answers("1-01.review", &[review(&[finding("suggestion", 1, "Tidy")])]);
+        s.commit().forge("run").exits(0);
+        assert_eq!(
+            (s.read("a").lines().count(), s.roles()),
+            (10, "implement review triage rework".into())
+        );
+        holds(&s.written("DEFERRED"), &["Tidy`: deferred"]);
+        s.forge("complete").exits(0);
+    }
+}
+
+#[test]
+fn findings_outlive_a_conflict_in_rework_and_a_review_that_is_turned_off() {
+    let s = Scratch::new();
+    faulted(&s, "await task_landed 1-02; echo mine > shared", &[review(&[])]);
+    s.simple("1-02", "shared", "").script("1-02", "await rework_ordered 1-01; echo > shared");
+    s.commit().forge("run").exits(0);
+    holds(&s.prompt("1-01", 3), &["had found F1 (blocking) a:2: Two is wrong"]);
+
+    let s = Scratch::new();
+    faulted(&s, "echo more >> a", &[review(&[finding("blocking", 2, "Two is wrong")])]);
+    s.commit().forge("run").exits(10);
+    s.settings("review.when = 'never'")
+        .forge("run")
+        .exits(0)
+        .says(&["blocking finding F1 deferred"]);
 }
 
 #[test]
@@ -194,7 +230,7 @@ fn a_red_test_must_turn_green_as_it_is_and_what_is_not_reproduced_is_deferred() 
         .answers("1-01.review", &[review(&found), review(&[])])
         .answers("1-01.triage", &[triage("F1 F2 F3", "", "")]);
     s.answers("1-01.reproduce", &[tests("main.txt"), tests("t/2.sh")]);
-    s.script("1-01.rework", "case $FORGE_ATTEMPT in 2) echo true > t/2.sh; echo x >> a;; 3) echo y >> a;; 4) echo two >> a;; esac");
+    s.script("1-01.rework", "case $FORGE_ATTEMPT in 2) echo 'grep t w o a' > t/2.sh; echo x >> a;; 3) echo y >> a;; 4) echo two >> a;; esac");
     s.settings("review.reproduce = true")
         .commit()
         .forge("run")

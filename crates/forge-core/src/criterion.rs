@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::plan::distinct;
+use crate::text::one_line;
 use crate::{Plan, Script, Verify};
 
 /// One thing that a plan asks to be true.
@@ -86,7 +87,7 @@ fn items(kind: CriterionKind, text: &str) -> Vec<(CriterionKind, String)> {
         from = start.end();
     }
     parts.push(&text[from..]);
-    let mut parts = parts.iter().map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
+    let mut parts = parts.iter().map(|part| one_line(part));
     let (lead, rest) = (parts.next().unwrap_or_default(), parts.collect::<Vec<_>>());
     let all: Vec<String> = match lead.ends_with(':') && !rest.is_empty() {
         true => rest.iter().map(|item| format!("{lead} {item}")).collect(),

@@ -31,6 +31,12 @@ pub fn code(text: &str) -> String {
     format!("{ticks}{pad}{text}{pad}{ticks}")
 }
 
+/// Puts `text` on one line on which none of it is markup, in a paragraph or a table.
+pub fn escaped(text: &str) -> String {
+    let markup = regex!(r"[\\`*\[\]<|]|^[#>+=~-]|\b_");
+    markup.replace_all(&crate::text::one_line(text), r"\$0").into_owned()
+}
+
 fn longest_backtick_run(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use draft::Draft;
 pub(crate) use name::{PlanName, looks_like_plan};
 
-use crate::text::{self, sha256};
+use crate::text::{self, one_line, sha256};
 use crate::{AuthorRoots, Diagnostic, Location, Node, PathPattern, Script, TaskId, Verify};
 
 /// One task: what to do, where, after what, and how to check it.
@@ -149,7 +149,7 @@ impl Plan {
         parts.extend(self.steps.iter().flat_map(|step| [step.action.as_str(), &step.done]));
         parts.extend(self.verifies().map(Verify::text));
         let content = parts.join("\0").replace("[x]", "[ ]").replace("[X]", "[ ]");
-        Fingerprint(sha256(content.split_whitespace().collect::<Vec<_>>().join(" ")))
+        Fingerprint(sha256(one_line(&content)))
     }
 
     pub(crate) fn node(&self) -> Node {

@@ -64,6 +64,11 @@ pub fn headline(text: &str, limit: usize) -> String {
     format!("{}...", words.trim_end_matches([',', ';', ':', ' ']))
 }
 
+/// The words of `text`, with one space between each two.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// Removes terminal escape sequences and control characters other than tabs and line ends.
 pub fn printable(text: &str) -> String {
     regex!(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\p{Cc}&&[^\n\t]]")

@@ -14,7 +14,18 @@ use serde_json::{Deserializer, Value};
 
 use crate::secrecy::mask_json;
 
+/// What any result file may hold beside an answer.
+const RESULT_KEYS: [&str; 7] = [
+    "summary",
+    "text",
+    "input_tokens",
+    "cached_tokens",
+    "output_tokens",
+    "cost_usd",
+    "retry_after_seconds",
+];
 const MOST_ERRORS: usize = 20;
+const UNENDED: &str = "the message must end with the answer, as one valid JSON object";
 /// A text with more opening braces that start no object is given up on.
 const MOST_MISSES: usize = 2_000;
 
@@ -47,7 +58,7 @@ pub fn answer_schema(role: Role) -> Option<Value> {
 
 /// The answer of an agent that ran to its end, or what is wrong with it.
 ///
-/// It is the result file or else the last object of the final text. An earlier one is never taken,
+/// It is the result file or else the object that ends the final text. An earlier one is never taken,
 /// since the agent may be quoting what it was asked to judge.
 pub(crate) fn read<T: JsonSchema + DeserializeOwned>(
     report: &Report,
@@ -62,8 +73,20 @@ pub(crate) fn read<T: JsonSchema + DeserializeOwned>(
     let schema = schema::<T>();
     // A `command` agent may use its result file for its cost alone.
     let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let is_answer = |file: &&str| required.clone().any(|key| file.contains(&format!("\"{key}\"")));
-    let mut value = last_object(report.result_file().filter(is_answer).unwrap_or(&report.text))?;
+    let is_answer = |text: &&str| required.clone().any(|key| text.contains(&format!("\"{key}\"")));
+    let said = last_object(&report.text);
+    let mut value = match report.result_file().filter(is_answer).map(last_object).transpose()? {
+        Some(mut written) => {
+            let keys = written.as_object_mut().into_iter();
+            keys.for_each(|keys| keys.retain(|key, _| !RESULT_KEYS.contains(&key.as_str())));
+            let differs = |said: &Value| required.clone().any(|key| said[key] != written[key]);
+            if is_answer(&&*report.text) && said.as_ref().is_ok_and(differs) {
+                return Err("the result file and the last message give different answers".into());
+            }
+            written
+        }
+        None => said?,
+    };
     let validator = jsonschema::validator_for(&schema).map_err(|error| error.to_string())?;
     mask_json(redactor, &mut value);
     let errors =
@@ -125,7 +148,7 @@ fn as_enum(schema: &mut Schema) {
     schema.insert("enum".to_owned(), words.into());
 }
 
-/// Models wrap JSON in a fence or a sentence, and may use braces in that sentence too.
+/// Models put JSON in a fence or after a sentence, and may use braces in that sentence too.
 fn last_object(text: &str) -> Result<Value, String> {
     let (mut last, mut from, mut misses) =
         (Err("the answer holds no JSON object".to_owned()), 0, 0);
@@ -135,11 +158,8 @@ fn last_object(text: &str) -> Result<Value, String> {
         match values.next() {
             Some(Ok(value)) => {
                 from = at + values.byte_offset();
-                last = if value.as_object().is_some_and(|it| it.is_empty()) && last.is_ok() {
-                    last
-                } else {
-                    Ok(value)
-                };
+                let is_last = text[from..].chars().all(|c| c.is_whitespace() || "`.".contains(c));
+                last = is_last.then_some(value).ok_or_else(|| UNENDED.to_owned());
             }
             // An object inside a broken one is not the answer either.
             Some(Err(error)) if text[at + 1..].trim_start().starts_with('"') => {
@@ -163,11 +183,13 @@ mod tests {
     #[test]
     fn only_the_last_object_is_the_answer() {
         let quoted = r#"The diff has {"findings": []} in `fn a() {}`."#;
-        let text =
-            format!("{quoted}\n\n```json\n{{\"a\": {{\"b\": 1}}}}\n```\nSee {{this}} and {{}}.");
+        let text = format!("{quoted} See {{this}}.\n\n```json\n{{\"a\": {{\"b\": 1}}}}\n```\n");
         assert_eq!(last_object(&text), Ok(json!({"a": {"b": 1}})));
         let broken = format!("{quoted}\n\n{{\"a\": {{\"findings\": []}},}}");
         assert!(last_object(&broken).unwrap_err().contains("not valid JSON"));
+        for rest in ["", "{findings: [1]}", "{'findings': [1]}"] {
+            assert!(last_object(&format!("{quoted} It is wrong. {rest}")).is_err(), "{rest}");
+        }
         assert!(last_object("LGTM").is_err());
     }
 }

@@ -60,7 +60,7 @@ impl Project {
                 .hint(format!("`forge run {}` does the task again", id.phase()))
                 .into());
         }
-        let diff = self.repo.patch_to_read(&hold.parent, &hold.commit)?;
+        let diff = self.repo.patch_to_read(&hold.parent, &hold.commit, &[])?;
         Ok(Proposal { id: id.clone(), name: task.info.name.clone(), hold: hold.clone(), diff })
     }
 

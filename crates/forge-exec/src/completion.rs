@@ -5,7 +5,10 @@ use std::fmt;
 use std::path::PathBuf;
 
 use forge_core::text::{decode, headline, list, sha256};
-use forge_core::{Basis, ObjectId, PhaseId, Plan, Proof, Receipt, Strength, TaskId};
+use forge_core::{
+    Basis, Gate, GateReport, GateStatus, ObjectId, PhaseId, Plan, Proof, Receipt, Script, Strength,
+    TaskId,
+};
 use forge_journal::{Done, PhaseState, RunLock, Stage, Task, audit};
 use serde::Serialize;
 
@@ -88,7 +91,7 @@ pub enum GapCode {
     ReceiptMissing,
     /// Nothing checked a task, or one of its verifies.
     EvidenceMissing,
-    /// A criterion could not be checked.
+    /// A review did not come to its end.
     EvidenceBlocked,
     /// A task's files have changed since it was delivered.
     EvidenceStale,
@@ -183,7 +186,7 @@ impl Audit<'_> {
                 format!("forge run {}", id.phase()),
             );
         }
-        self.evidence(task, &receipt);
+        self.evidence(plan, task, &receipt);
         if task.owes_files {
             self.gap(
                 id,
@@ -239,8 +242,25 @@ impl Audit<'_> {
     }
 
     /// What is on the checklist is a person's to see to, and a `done` need not be checked.
-    fn evidence(&mut self, task: &Task, receipt: &Receipt) {
+    fn evidence(&mut self, plan: &Plan, task: &Task, receipt: &Receipt) {
         let id = &task.info.id;
+        let ran = |script: &&Script| {
+            receipt.criteria.iter().any(|it| it.criterion.command.as_ref() == Some(script))
+        };
+        if let Some(script) = plan.commands().into_iter().find(|it| !ran(it))
+            && plan.fingerprint() == task.info.fingerprint
+        {
+            let what = format!("landed before `{}` was confirmed", headline(script.as_str(), 80));
+            return self.gap(id, GapCode::EvidenceMissing, &what, redo(id));
+        }
+        let mut gates = task.evidence().into_iter().flat_map(|it| &it.gates);
+        let is_open =
+            |it: &&GateReport| (it.gate, it.status) == (Gate::Review, GateStatus::Unverifiable);
+        if let Some(review) = gates.find(is_open) {
+            let open = review.findings.iter().map(|it| format!("; {}", headline(&it.message, 120)));
+            let what = format!("landed with its review unfinished{}", open.collect::<String>());
+            return self.gap(id, GapCode::EvidenceBlocked, &what, redo(id));
+        }
         if task.evidence().is_some_and(|it| it.strength() == Strength::Unverified)
             && !receipt.criteria.iter().any(Proof::holds)
         {
@@ -260,8 +280,10 @@ impl Audit<'_> {
                 headline(&proof.criterion.text, 80),
                 proof.evidence
             );
-            if proof.status == Basis::Blocked {
-                self.gap(id, GapCode::EvidenceBlocked, &what, redo(id));
+            if self.strict && proof.checklist {
+                let next =
+                    "check it yourself, and leave out --strict, which takes no person's word";
+                self.gap(id, GapCode::EvidenceMissing, &what, next);
             } else if self.strict || proof.criterion.is_unrunnable_verify() && !proof.checklist {
                 let next = format!(
                     "turn review on or run `forge plan suggest-checks {}`, and then `{}`",
@@ -336,7 +358,10 @@ impl Audit<'_> {
         if !changed.is_empty() {
             // The newest landing that changed a file vouches for it as it then was.
             let landings = repo.trailers(TASK_TRAILER, &self.head, Some(since))?;
-            for (commit, _) in landings.iter().filter(|(_, ids)| !ids.is_empty()) {
+            let tasks = self.project.ledger.phases().flat_map(|state| state.tasks.values());
+            let checked: HashSet<_> =
+                tasks.filter(|it| it.evidence().is_some()).filter_map(Task::commit).collect();
+            for (commit, _) in landings.iter().filter(|(commit, _)| checked.contains(commit)) {
                 let (written, later) =
                     (repo.files_changed_by(commit)?, repo.changed_paths(commit, &self.head)?);
                 changed.retain(|path| !written.contains(path) || later.contains(path));

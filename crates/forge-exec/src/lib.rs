@@ -23,7 +23,6 @@
 //! # Ok::<(), forge_exec::Error>(())
 //! ```
 
-mod answering;
 mod answers;
 mod approval;
 mod atlas;
@@ -35,6 +34,7 @@ mod code_graph;
 mod completion;
 mod confinement;
 mod coordinator;
+mod deciding;
 mod detect;
 mod disk;
 mod error;
@@ -53,6 +53,7 @@ mod order;
 mod preflight;
 mod project;
 mod prompt;
+mod questions;
 mod rebuild;
 mod reconcile;
 mod recorder;
@@ -66,7 +67,6 @@ mod sync;
 mod update;
 mod work;
 
-pub use answering::Question;
 pub use answers::planning::{Lens, Quote};
 pub use answers::{ANSWERING_ROLES, answer_schema};
 pub use approval::{Proposal, Ruled};
@@ -75,6 +75,7 @@ pub use cast::{Cast, ModelTier, Seat};
 pub use clean::{Cleaned, Pruned};
 pub use code_graph::CodeGraph;
 pub use completion::{Completion, Gap, GapCode, TaskReceipt, Validity};
+pub use deciding::decide_in_task;
 pub use detect::Detected;
 pub use error::Error;
 pub use history::AttemptLog;
@@ -88,6 +89,7 @@ pub use options::{
 };
 pub use preflight::{LikelyWait, Preflight};
 pub use project::Project;
+pub use questions::Question;
 pub use run::{Finished, Run};
 pub use studio::{
     Critique, Goal, Importing, Objection, Planning, RangeReview, ReviewRequest, Sitting,

@@ -142,6 +142,8 @@ pub(crate) struct CheckOrder {
     pub by_person: bool,
     /// Whether a person asked for the task to be done again, so that its work may be there.
     pub is_redo: bool,
+    /// Whether a review has sent an earlier tree of the task to rework.
+    pub was_faulted: bool,
     pub review: Review,
     pub approval: Option<Approval>,
     /// The user's commit that the phase first built on.

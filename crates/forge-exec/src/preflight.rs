@@ -297,8 +297,10 @@ fn evidence(options: &Options, plans: &[&Plan]) -> Option<Diagnostic> {
     } else {
         "give each plan a <verify> command"
     };
+    let is_reviewed = prose && options.review.when != crate::ReviewWhen::Never;
+    let rest = if is_reviewed { " to land it on a reviewer's word alone" } else { "" };
     let hint = format!(
-        "set `command = \"...\"` under [verify] in forge.toml (`forge init` finds one); or {own}; or pass --allow-unverified"
+        "set `command = \"...\"` under [verify] in forge.toml (`forge init` finds one); or {own}; or pass --allow-unverified{rest}"
     );
     Some(Diagnostic::error(message).at(&first.location.file, first.location.line).hint(hint))
 }

@@ -5,10 +5,11 @@
 
 use std::collections::BTreeSet;
 
+use forge_core::doubt::{self, Decided, Mode};
 use forge_core::{Catalog, Phase, TaskId, Usage};
 use forge_journal::{
-    Deferral, Event, Landing, PhaseState, Reopening, ReviewEnding, RunBranch, RunEvent, Stage,
-    Task, TaskEvent, TaskInfo,
+    Deferral, Event, Landing, PhaseState, Reopening, Reply, ReviewEnding, RunBranch, RunEvent,
+    Stage, Task, TaskEvent, TaskInfo,
 };
 
 use crate::Request;
@@ -131,6 +132,24 @@ pub(crate) fn for_run(state: &mut PhaseState, request: &Request) -> Vec<Event> {
     });
     unblock(&mut changes);
     changes.events
+}
+
+/// Closes the approvals that an interactive run left open, which may not stop an autonomous one.
+pub(crate) fn for_mode(state: &mut PhaseState, mode: Mode) -> Vec<Event> {
+    let approvals = state.open_questions().filter(|(_, it)| {
+        mode == Mode::Autonomous && it.outcome == doubt::Outcome::InteractiveApproval
+    });
+    let close = |(task, it): (Option<&TaskId>, &Decided)| {
+        let answer = "Nobody is asked in an autonomous run, so the default stands.".to_owned();
+        let reply = Reply { decision_id: it.id.clone(), by: "Forge".to_owned(), answer };
+        match task {
+            Some(id) => Event::Task(id.clone(), TaskEvent::Answered(reply)),
+            None => Event::Run(RunEvent::Answered(reply)),
+        }
+    };
+    let events: Vec<Event> = approvals.map(close).collect();
+    events.iter().for_each(|event| state.apply(event));
+    events
 }
 
 /// What to redo for `id`. Of a split task that is its last half, which answers for the whole, and

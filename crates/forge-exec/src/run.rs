@@ -191,6 +191,7 @@ impl Run {
             &marks,
         ));
         events.extend(reconcile::for_run(&mut state, &self.request));
+        events.extend(reconcile::for_mode(&mut state, options.mode));
         let resolved = self.request.resolve.as_ref().and_then(|id| project.catalog.plan(id));
         if let Some(plan) = resolved.filter(|_| state.escalation.is_none()) {
             events.push(intervene::submit_fix(project, site, &state, plan, &self.checkout.commit)?);

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use forge_core::text::one_line;
 use forge_core::{FileChange, Finding};
 use serde::Serialize;
 
@@ -76,7 +77,7 @@ fn shortcuts(path: &Path, text: &str) -> Vec<Shortcut> {
             body = format!("{body} {}", next.text);
             last = next;
         }
-        let body = body.split_whitespace().collect::<Vec<_>>().join(" ");
+        let body = one_line(&body);
         let (limit, when) = split(body.trim_end_matches(['.', ',']));
         // A lone quoted value is a key that was commented out.
         let is_value = regex!(r#"^["'\[][^ ]*["'\]]$"#).is_match(limit) && when.is_none();

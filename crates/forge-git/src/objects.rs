@@ -139,8 +139,14 @@ impl Repo {
             .bytes()
     }
 
-    /// The same for a person to read. Only its content makes a file binary, and no attribute.
-    pub fn patch_to_read(&self, from: &ObjectId, to: &ObjectId) -> Result<String> {
+    /// The same for a person to read, `without` some paths. Only its content makes a file binary,
+    /// and no attribute.
+    pub fn patch_to_read(
+        &self,
+        from: &ObjectId,
+        to: &ObjectId,
+        without: &[&Path],
+    ) -> Result<String> {
         let binary = self.change(from, to)?.into_iter().filter(|file| {
             [&file.before, &file.after]
                 .into_iter()
@@ -150,6 +156,8 @@ impl Repo {
         let binary: Vec<PathBuf> = binary.map(|file| file.path).collect();
         let excluded = binary
             .iter()
+            .map(PathBuf::as_path)
+            .chain(without.iter().copied())
             .map(|path| [":(exclude,literal)".as_ref(), path.as_os_str()].join(OsStr::new("")));
         let options =
             ["-r", "-p", "--text", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use forge_core::doubt::Decided;
-use forge_core::review::{Concern, Fate};
+use forge_core::review::Concern;
 use forge_core::text::{count, list};
 use forge_core::{
     Evidence, Failure, Gate, GateReport, GateStatus, ObjectId, PhaseId, Strength, TaskId, Usage,
@@ -178,7 +178,7 @@ impl Status {
                 let count = self.tasks.iter().filter(|task| task.status == status).count();
                 (count > 0).then(|| format!("{count} {status}"))
             });
-        list(counts)
+        if self.tasks.is_empty() { "no task yet".to_owned() } else { list(counts) }
     }
 }
 
@@ -245,25 +245,14 @@ impl TaskView {
                     0 => String::new(),
                     number => format!(", with {} not checked", count(number, "item")),
                 };
-                let remarks = evidence
-                    .gates
-                    .iter()
-                    .filter(|gate| !matches!(gate.status, GateStatus::Passed | GateStatus::NotRun));
-                let remarks: String =
-                    remarks.map(|gate| format!(", {} {}", gate.gate, gate.status)).collect();
-                let is_reviewed = evidence
-                    .gates
-                    .iter()
-                    .any(|it| (it.gate, it.status) == (Gate::Review, GateStatus::Passed));
-                let reviewed = match task.review.with(Fate::Parked).count() {
-                    0 if is_reviewed => ", reviewed".to_owned(),
-                    0 => String::new(),
-                    parked => format!(", with {} parked", count(parked, "finding")),
-                };
-                (
-                    TaskStatus::Landed,
-                    format!("{}{rest}{by}{reviewed}{remarks}", evidence.strength()),
-                )
+                let remarks: String = evidence.gates.iter().filter_map(remark).collect();
+                let left = task
+                    .review
+                    .follow_ups()
+                    .filter(|it| it.is_grave())
+                    .map(|it| format!(", with {} finding {} {}", it.severity, it.id, it.fate));
+                let left: String = left.collect();
+                (TaskStatus::Landed, format!("{}{rest}{by}{remarks}{left}", evidence.strength()))
             }
             Stage::Done(Done::Unchanged(_)) => (
                 TaskStatus::Unchanged,
@@ -300,6 +289,16 @@ impl TaskView {
             findings: task.review.findings.clone(),
         }
     }
+}
+
+fn remark(report: &GateReport) -> Option<String> {
+    Some(match (report.gate, report.status) {
+        (Gate::Review, GateStatus::Unverifiable) => ", its review unfinished".to_owned(),
+        (Gate::Review, _) => ", reviewed".to_owned(),
+        (_, GateStatus::Passed | GateStatus::NotRun) => return None,
+        (Gate::Rework, _) => ", part of its rework reverted".to_owned(),
+        (gate, status) => format!(", {gate} {status}"),
+    })
 }
 
 impl fmt::Display for RunStatus {

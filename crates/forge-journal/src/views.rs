@@ -11,6 +11,7 @@ pub mod summary;
 use std::path::{Path, PathBuf};
 
 use forge_core::PLANNING_DIR;
+use forge_core::text::one_line;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -174,15 +175,7 @@ fn document(record: &Record, state: &PhaseState) -> Option<(PathBuf, String)> {
 
 /// The items as a Markdown list, each on one line.
 fn bullets(items: impl IntoIterator<Item = String>) -> String {
-    items
-        .into_iter()
-        .map(|item| format!("- {}\n", item.split_whitespace().collect::<Vec<_>>().join(" ")))
-        .collect()
-}
-
-/// Anyone's text as one cell of a table.
-fn cell(text: &str) -> String {
-    text.replace('|', r"\|").replace('<', r"\<").replace('\n', " ")
+    items.into_iter().map(|item| format!("- {}\n", one_line(&item))).collect()
 }
 
 /// A section, or nothing where it would be empty.

@@ -148,7 +148,7 @@ impl Draft {
 
 /// With no line of its own, a text cannot pass for a heading or another entry.
 pub(crate) fn one_line(text: &str) -> String {
-    printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    forge_core::text::one_line(&printable(text))
 }
 
 impl fmt::Display for Stale {

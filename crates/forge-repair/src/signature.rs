@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use forge_core::KnownFailures;
-use forge_core::text::{headline, printable};
+use forge_core::text::{headline, one_line, printable};
 use regex::Regex;
 
 /// Reads the failing tests and the normalised error lines of a failed command's output.
@@ -80,7 +80,7 @@ fn added<'a>(
 
 fn normalise(line: &str) -> String {
     let line = PATTERNS.volatile.replace_all(line, "#");
-    headline(&line.split_whitespace().collect::<Vec<_>>().join(" "), 300)
+    headline(&one_line(&line), 300)
 }
 
 struct Patterns {

@@ -6,7 +6,7 @@ use forge_exec::{Completion, Error, Gap, GapCode, Project, Validity};
 use serde_json::json;
 
 use super::Context;
-use crate::console::{BOLD, GREEN, RED, YELLOW, paint, plain};
+use crate::console::{BOLD, DIM, GREEN, RED, YELLOW, paint, plain};
 use crate::exit::{Exit, Result};
 
 pub(crate) fn complete(context: &Context, phase: Option<&PhaseId>, strict: bool) -> Result<Exit> {
@@ -50,6 +50,10 @@ fn render(Completion { phase, errors, receipts, .. }: &Completion) -> String {
                 paint(style, format!("{:12}", proof.status)),
                 plain(headline(&proof.criterion.text, 100))
             );
+            if proof.evidence != "it passed" {
+                text +=
+                    &format!("{:16}{}\n", "", paint(DIM, plain(headline(&proof.evidence, 200))));
+            }
         }
     }
     let open = receipts.iter().flat_map(|it| &it.criteria).filter(|it| !it.holds()).count();

@@ -1,14 +1,13 @@
 //! `forge decide`.
 
 use std::env;
-use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
 use forge_core::Diagnostic;
 use forge_core::doubt::{Classification, Decided, Doubt, Mode};
 use forge_redact::Redactor;
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::{Context, input};
 use crate::args::decide::DecideArgs;
@@ -34,7 +33,7 @@ pub(crate) fn decide(context: &Context, args: DecideArgs) -> Result<Exit> {
                 (args.default, args.reasons, args.source.unwrap_or_default());
             doubt
         }
-        None => serde_json::from_str(&input::text(context, Path::new("-"))?)
+        None => parse(&input::text(context, Path::new("-"))?)
             .map_err(|error| refuse(format!("cannot read the decision: {error}")))?,
     };
     let redactor = Redactor::default();
@@ -42,12 +41,15 @@ pub(crate) fn decide(context: &Context, args: DecideArgs) -> Result<Exit> {
         .into_iter()
         .chain(&mut doubt.default)
         .for_each(|text| *text = redactor.redact(text).into_owned());
-    let mode = if args.interactive { Mode::Interactive } else { Mode::Autonomous };
-    let decided = doubt.decide(&env::var("FORGE_TASK").unwrap_or_default(), mode);
-    if decided.doubt.question.trim().is_empty() {
+    if doubt.question.trim().is_empty() {
         return Err(refuse("the question is empty".to_owned()).into());
     }
-    let recorded = record(&decided.doubt)?;
+    let in_task = env::var_os("FORGE_DECISIONS_FILE")
+        .map(|file| forge_exec::decide_in_task(&doubt, Path::new(&file)));
+    let in_task = in_task.transpose()?.flatten();
+    let mode = if args.interactive { Mode::Interactive } else { Mode::Autonomous };
+    let (recorded, decided) =
+        (in_task.is_some(), in_task.unwrap_or_else(|| doubt.decide("", mode)));
     let waits = decided.waits();
     context.console.result(&Answered { decided: &decided, waits, recorded }, || {
         let class = if decided.classification == Classification::Blocking {
@@ -55,32 +57,28 @@ pub(crate) fn decide(context: &Context, args: DecideArgs) -> Result<Exit> {
         } else {
             "NON_BLOCKING"
         };
-        let next = match (waits, recorded) {
-            (true, true) => format!("Stop here: the task waits for `forge answer {}`.", decided.id),
-            (false, true) => "It is recorded. Go on with the default.".to_owned(),
-            (true, false) => "Ask a person. Outside a task, nothing is recorded.".to_owned(),
-            (false, false) => {
-                "Go on with the default. Outside a task, nothing is recorded.".to_owned()
+        let next = match () {
+            () if waits && recorded => {
+                format!("Stop here: the task waits for `forge answer {}`.", decided.id)
             }
+            () if waits => "Ask a person.".to_owned(),
+            () if decided.answer.is_some() => "Go on as the answer says.".to_owned(),
+            () if decided.doubt.default.is_some() => "Go on with the default.".to_owned(),
+            () => "Make a reversible choice, record it with --default, and go on.".to_owned(),
         };
-        plain(format!("{class}: {decided}\n{next}"))
+        let note =
+            if recorded { "It is recorded." } else { "Outside a task, nothing is recorded." };
+        plain(format!("{class}: {decided}\n{note} {next}"))
     })?;
     Ok(if waits { Exit::NeedsPerson } else { Exit::Success })
 }
 
-/// Forge reads the file once the agent that was given it has ended.
-fn record(doubt: &Doubt) -> Result<bool> {
-    let is_author = matches!(env::var("FORGE_ROLE").as_deref(), Ok("implement" | "rework"));
-    let Some(file) = env::var_os("FORGE_DECISIONS_FILE").filter(|_| is_author) else {
-        return Ok(false);
-    };
-    let append = || {
-        let line = serde_json::to_string(doubt)? + "\n";
-        File::options().create(true).append(true).open(&file)?.write_all(line.as_bytes())
-    };
-    append().map(|()| true).map_err(|error| {
-        let fault =
-            Diagnostic::error(format!("cannot record the decision in {}: {error}", file.display()));
-        fault.hint("give it under `decisions` in your last message").into()
-    })
+/// A misspelt key must not turn a question into an assumption.
+fn parse(text: &str) -> std::result::Result<Doubt, String> {
+    const KEYS: [&str; 4] = ["question", "default", "reason_codes", "source"];
+    let keys: Map<String, Value> = serde_json::from_str(text).map_err(|it| it.to_string())?;
+    match keys.keys().find(|key| !KEYS.contains(&key.as_str())) {
+        Some(key) => Err(format!("`{key}` is none of {}", KEYS.join(", "))),
+        None => serde_json::from_value(keys.into()).map_err(|it| it.to_string()),
+    }
 }

@@ -2,7 +2,8 @@
 
 use forge_core::text::{count, headline, list};
 use forge_core::{
-    Catalog, Dag, Diagnostic, PHASES_DIR, PathPattern, Phase, PhaseId, Plan, TaskId, Verify,
+    Catalog, Criterion, CriterionKind, Dag, Diagnostic, PHASES_DIR, PathPattern, Phase, PhaseId,
+    Plan, TaskId, Verify,
 };
 use forge_exec::Project;
 use serde::Serialize;
@@ -30,6 +31,8 @@ struct ShownTask<'a> {
     after: Vec<Shared<'a>>,
     inner_tasks: usize,
     verify: Vec<&'a Verify>,
+    /// With the command that checks each, confirmed ones included.
+    criteria: Vec<Criterion>,
 }
 
 #[derive(Serialize)]
@@ -160,6 +163,7 @@ fn shown<'a>(catalog: &Catalog, dag: &'a Dag, plan: &'a Plan) -> ShownTask<'a> {
         after,
         inner_tasks: plan.steps.len(),
         verify,
+        criteria: plan.criteria(),
     }
 }
 
@@ -194,7 +198,7 @@ fn text(shown: &Shown) -> String {
                     ),
                 ),
                 ("files", headline(&list(task.files), 160)),
-                ("verify", verify_in_brief(&task.verify)),
+                ("verify", verify_in_brief(&task.criteria)),
             ];
             for (label, value) in rows.iter().filter(|(_, value)| !value.is_empty()) {
                 text += &format!("      {} {}\n", paint(DIM, format!("{label:6}")), plain(value));
@@ -205,16 +209,18 @@ fn text(shown: &Shown) -> String {
     format!("{text}\nCritical path: {}", path.join(" -> "))
 }
 
-fn verify_in_brief(verifies: &[&Verify]) -> String {
-    let commands: Vec<_> = verifies.iter().filter_map(|verify| verify.evidence()).collect();
-    let prose = verifies.iter().filter(|verify| matches!(verify, Verify::Prose { .. })).count();
+fn verify_in_brief(criteria: &[Criterion]) -> String {
+    let commands: Vec<_> = criteria.iter().filter_map(|it| it.command.as_ref()).collect();
+    let unrun = |kind| criteria.iter().filter(|it| it.command.is_none() && it.kind == kind).count();
     let runs = match commands[..] {
         [] => "no command".to_owned(),
         [only] if !only.as_str().contains('\n') => headline(only.as_str(), 100),
         _ => count(commands.len(), "command"),
     };
-    let others =
-        [(prose, "in prose"), (verifies.len() - prose - commands.len(), "that is no evidence")];
+    let others = [
+        (unrun(CriterionKind::Prose), "in prose"),
+        (unrun(CriterionKind::Toothless), "that is no evidence"),
+    ];
     let others = list(
         others
             .iter()

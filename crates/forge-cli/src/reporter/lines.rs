@@ -72,7 +72,7 @@ fn run_line(event: &RunEvent) -> Option<Line> {
             (GREEN, "delivered", format!("your branch is at {}", commit.short()))
         }
         RunEvent::DeliveryRefused { reason } => (RED, "not sent", reason.clone()),
-        RunEvent::Escalated(escalation) => (RED, "escalated", escalation.trigger.clone()),
+        RunEvent::Escalated(escalation) => (RED, "needs you", escalation.trigger.clone()),
         RunEvent::RateLimited { until, reason } => {
             (YELLOW, "waiting", format!("until {}: {reason}", clock(*until)))
         }

@@ -63,7 +63,8 @@ fn cycle(catalog: &Catalog, ids: Vec<TaskId>) -> Option<Diagnostic> {
 fn weak_checks(plan: &Plan) -> impl Iterator<Item = Diagnostic> {
     let flawed = plan.verifies().filter_map(move |verify| {
         let Verify::Command { script, line } = verify else { return None };
-        let flaw = script.flaw()?;
+        let is_replaced = plan.confirmed.iter().any(|(words, _)| words == script.as_str());
+        let flaw = script.flaw().filter(|_| !is_replaced)?;
         let hint = match flaw {
             Flaw::CannotFail => {
                 "let the command exit non-zero on failure; drop any `|| echo` or `|| true`"

@@ -2,7 +2,8 @@
 
 use super::Item;
 use crate::plan::distinct;
-use crate::{Draft, PathPattern, Verify, markdown};
+use crate::text::headline;
+use crate::{Diagnostic, Draft, PathPattern, Verify, markdown};
 
 /// No range in a sentence means more tasks than this.
 const LONGEST_RANGE: u32 = 1_000;
@@ -26,8 +27,8 @@ struct Section<'t> {
     test: &'t str,
 }
 
-pub(super) fn items(text: &str) -> Vec<Item> {
-    let (entries, sections) = outline(text);
+pub(super) fn items(text: &str, warnings: &mut Vec<Diagnostic>) -> Vec<Item> {
+    let (entries, sections) = outline(text, warnings);
     let (mut items, mut before, mut group) = (Vec::new(), Vec::new(), Vec::new());
     let mut open_group_in = None;
     for (index, entry) in entries.iter().enumerate() {
@@ -49,7 +50,10 @@ pub(super) fn items(text: &str) -> Vec<Item> {
     items
 }
 
-fn outline(text: &str) -> (Vec<Entry<'_>>, Vec<Section<'_>>) {
+fn outline<'t>(
+    text: &'t str,
+    warnings: &mut Vec<Diagnostic>,
+) -> (Vec<Entry<'t>>, Vec<Section<'t>>) {
     let task = regex!(
         r"^(?:\s*(?:[-*+]|[0-9]+\.)\s+\[(?<box>[ xX~-])\]|(?<heading>#{2,6})(?:\s+\[(?<tick>[ xX])\])?)\s+[*`\[]*(?<id>T[0-9]+[a-z]?)\b[*`\]:.]*\s*(?:[-–—:]\s+)?(?<title>.*)"
     );
@@ -86,7 +90,12 @@ fn outline(text: &str) -> (Vec<Entry<'_>>, Vec<Section<'_>>) {
         if is_open || is_quoted {
             continue;
         }
-        if let Some(title) = line.strip_prefix("## ") {
+        // A checklist of the list's own quality has no tasks before it in its section.
+        let is_among_tasks = entries.last().is_some_and(|it| it.section + 1 == sections.len());
+        if is_among_tasks && regex!(r"^[-*+]\s+\[ \]\s").is_match(line) {
+            let message = format!("this item has no id, so it is left out: {}", headline(line, 80));
+            warnings.push(Diagnostic::warning(message));
+        } else if let Some(title) = line.strip_prefix("## ") {
             sections.push(Section { title, ..Section::default() });
         } else if let Some((found, section)) = label.captures(line).zip(sections.last_mut()) {
             let (_, [name, words]) = found.extract();

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::markup::{self, Element, Kind};
 use super::{PlanName, distinct, lists, outline};
-use crate::text::{dedent, headline};
+use crate::text::{dedent, headline, one_line};
 use crate::{
     AuthorRoots, Dependency, Diagnostic, Format, FrontMatter, Location, PathPattern, Plan,
     Reference, Step, TaskId, Verify, markdown,
@@ -154,7 +154,7 @@ impl Reader<'_> {
         if checkpoint {
             let text =
                 regex!(r"</?[\w-]+(?:\s[^<>]*)?>").replace_all(&self.text[task.inner.clone()], " ");
-            step.action = markup::decode(&text).split_whitespace().collect::<Vec<_>>().join(" ");
+            step.action = one_line(&markup::decode(&text));
         } else if task.fields.is_empty() {
             step.action = dedent(&markup::decode(&self.text[task.inner.clone()]));
         }
@@ -168,7 +168,7 @@ impl Reader<'_> {
         let append =
             |text: &mut String| *text = format!("{text}\n\n{}", dedent(&content)).trim().to_owned();
         match field.kind {
-            Kind::Name => step.name = content.split_whitespace().collect::<Vec<_>>().join(" "),
+            Kind::Name => step.name = one_line(&content),
             Kind::Action => append(&mut step.action),
             Kind::Done => append(&mut step.done),
             Kind::Objective => append(&mut plan.objective),

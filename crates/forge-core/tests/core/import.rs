@@ -51,8 +51,9 @@ Into docs/out/.
         import.tasks.iter().map(|task| task.draft.verify.len()).collect::<Vec<_>>(),
         [0, 0, 1, 0, 0]
     );
+    assert!(import.warnings[0].message.ends_with("left out: - [ ] A box that is no task"));
     assert_eq!(
-        import.warnings[0].message,
+        import.warnings[1].message,
         "T003 depends on T009, which is not in the list, so that is left out"
     );
 }

@@ -7,7 +7,7 @@ use forge_agent::Report;
 use forge_core::review::{
     Concern, Fate, Gravity, Judgement, RedTest, TestFile, Verdict, fingerprint,
 };
-use forge_core::text::{abridge, headline};
+use forge_core::text::{abridge, headline, one_line};
 use forge_core::{PathPattern, Script};
 use forge_journal::{Advice, Disposal, Judge, Review, Subject, Trial};
 use schemars::JsonSchema;
@@ -20,6 +20,7 @@ const TEXT_LIMIT: usize = 2_000;
 
 /// A review of a change.
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 #[schemars(title = "review")]
 pub(crate) struct Reviewed {
     /// One for each criterion that was given.
@@ -156,10 +157,11 @@ fn reviewed(answer: Reviewed, review: &Review, subject: &Subject) -> Result<Advi
     for Found { severity, file, line, issue, criterion, same_as } in findings {
         let mut concern =
             Concern::new(severity, file.map(tidy), line.filter(|line| *line > 0), brief(&issue));
-        if criteria
-            .iter()
-            .any(|it| Some(&it.id) == criterion.as_ref() && it.verdict == Verdict::CannotJudge)
-        {
+        let is_for_a_person = |it: &Judgement| {
+            Some(&it.id) == criterion.as_ref() && it.verdict == Verdict::CannotJudge
+        };
+        // One that points at code can be judged, whatever it is filed under.
+        if concern.file.is_none() && criteria.iter().any(is_for_a_person) {
             (concern.fate, concern.reason) =
                 (Fate::Deferred, "only a person can judge its criterion".to_owned());
         }
@@ -182,8 +184,11 @@ fn reviewed(answer: Reviewed, review: &Review, subject: &Subject) -> Result<Advi
     Ok(Advice::Reviewed { criteria, findings })
 }
 
-/// Triage has had its say on a finding, unless that has come back or has grown graver.
+/// Triage has had its say on a finding, unless that has come back, has grown graver, or may now
+/// be about another fault.
 fn carry_on(concern: &mut Concern, old: &Concern) {
+    let is_as_it_was = concern.issue == old.issue
+        || concern.criterion.is_none() && concern.fingerprint == old.fingerprint;
     (concern.id, concern.fingerprint, concern.test) =
         (old.id.clone(), old.fingerprint.clone(), old.test.clone());
     (concern.fate, concern.reason) = match old.fate {
@@ -193,7 +198,7 @@ fn carry_on(concern: &mut Concern, old: &Concern) {
         }
         Fate::Accepted => (Fate::Accepted, old.reason.clone()),
         Fate::Open | Fate::Fixed | Fate::Escalated => return,
-        _ if concern.severity < old.severity => return,
+        _ if concern.severity < old.severity || !is_as_it_was => return,
         fate => (fate, old.reason.clone()),
     };
 }
@@ -294,9 +299,30 @@ fn number(concern: &Concern) -> Option<u32> {
 }
 
 fn brief(text: &str) -> String {
-    abridge(text, TEXT_LIMIT).split_whitespace().collect::<Vec<_>>().join(" ")
+    one_line(&abridge(text, TEXT_LIMIT))
 }
 
 fn tidy(file: String) -> String {
     headline(file.replace('\\', "/").trim_start_matches("./"), 500)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rejection_covers_only_the_finding_that_was_rejected() {
+        let found = |severity, issue: &str| Concern::new(severity, None, None, issue.to_owned());
+        let mut old = found(Gravity::Important, "It leaks on line 3");
+        (old.id, old.fate) = ("F1".to_owned(), Fate::Rejected);
+        for (severity, issue, fate) in [
+            (Gravity::Important, "it leaks on line 9.", Fate::Rejected),
+            (Gravity::Blocking, "It leaks on line 3", Fate::Open),
+            (Gravity::Important, "It deletes every file", Fate::Open),
+        ] {
+            let mut new = found(severity, issue);
+            carry_on(&mut new, &old);
+            assert_eq!((new.id.as_str(), new.fate), ("F1", fate), "{issue}");
+        }
+    }
 }

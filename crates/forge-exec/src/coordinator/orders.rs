@@ -122,6 +122,7 @@ impl Coordinator {
             candidate: task.candidate.clone()?,
             by_person: task.fixed_by_person,
             is_redo: task.disowned,
+            was_faulted: task.attempts.iter().any(|it| it.rework.is_some() && !it.superseded),
             review: if task.fixed_by_person { Review::default() } else { task.review.clone() },
             approval: task.approval.clone(),
             origin: self.state.origin.clone(),

@@ -140,15 +140,23 @@ impl Coordinator {
         let by_hand = format!(
             "To fix it yourself, `forge take {id}` opens the failed tree and `forge resolve {id}` checks and lands your fix."
         );
+        let remedy = match failure.kind {
+            FailureKind::OverBudget => "raise the task's budget under [budget] in forge.toml",
+            _ => "improve the plan if need be",
+        };
         Escalation {
             trigger: format!("{id} failed ({}): {}.", failure.kind, decision.reason),
             last_completed_task: self.state.last_completed.clone(),
             error: failure.in_full(),
             action_needed: vec![
-                format!("`forge log {id}` shows the prompt, the agent's output, the diff and the checks."),
+                format!(
+                    "`forge log {id}` shows the prompt, the agent's output, the diff and the checks."
+                ),
                 kept.map_or(by_hand, |kept| kept.advice_on_secret(id)),
-                "To let the agent try again, improve the plan if need be and run the resume command.".to_owned(),
-                format!("To go on without it, `forge skip {id}` defers it along with the tasks that depend on it."),
+                format!("To let the agent try again, {remedy} and run the resume command."),
+                format!(
+                    "To go on without it, `forge skip {id}` defers it along with the tasks that depend on it."
+                ),
             ],
             resume_command: format!("forge run {}", self.state.id),
         }

@@ -59,6 +59,12 @@ impl Coordinator {
         if review.is_tripped {
             return Some(Due::Escalate);
         }
+        // A change that has passed is not stopped for the sake of a suggestion.
+        let is_optional = review.judgements.is_some()
+            && review.unsettled().all(|it| it.fate == Fate::Accepted && !it.is_grave());
+        if is_optional && (budget_spent || task.stage == Stage::Failed && review.is_reworking) {
+            return Some(Due::End(ReviewEnding::Passed));
+        }
         if let Some(failure) = task.failure.as_ref().filter(|_| task.stage == Stage::Failed) {
             let mut now = Round::default();
             match failure.kind {
@@ -165,11 +171,10 @@ fn stopped(cause: Stoppage, review: &Review, last: Option<&Failure>) -> Failure 
         ),
         _ => "its budget is spent".to_owned(),
     };
-    let open = review
-        .findings
-        .iter()
-        .filter(|it| matches!(it.fate, Fate::Open | Fate::Accepted | Fate::Escalated));
+    let open = review.unsettled();
     let lines: Vec<String> =
         open.map(ToString::to_string).chain(last.map(Failure::in_full)).collect();
-    Failure::new(FailureKind::Review, message).with_output(lines.join("\n"))
+    let kind =
+        if cause == Stoppage::Budget { FailureKind::OverBudget } else { FailureKind::Review };
+    Failure::new(kind, message).with_output(lines.join("\n"))
 }

@@ -7,12 +7,13 @@ use forge_core::doubt::Decided;
 use forge_core::markdown::{code, fenced};
 use forge_core::review::{Concern, Fate};
 use forge_core::text::{abridge, list};
-use forge_core::{Gate, Plan, Reach};
+use forge_core::{CriterionKind, Gate, PLANNING_DIR, Plan, Reach};
 use forge_journal::{Guidance, Judge, Review, Subject};
 
 use super::{add, ask_for_answer, decided, steered};
 use crate::Result;
 use crate::answers::review::docket;
+use crate::marks::TASK_TRAILER;
 use crate::order::Rework;
 use crate::site::Site;
 use crate::work::rework::placed;
@@ -85,19 +86,18 @@ impl Brief<'_> {
             &plan.map(|plan| fenced(&steered(plan, self.guidance))).unwrap_or_default(),
         );
         add(&mut prompt, "What has been decided", &decided(self.decisions));
-        let criteria = subject.criteria.iter().map(|it| format!("{}: {}", it.id, it.text));
+        let criteria = subject.criteria.iter().map(|it| match it.kind {
+            CriterionKind::Toothless => {
+                format!(
+                    "{}: What this command, which proves nothing, was meant to show: {}",
+                    it.id, it.text
+                )
+            }
+            _ => format!("{}: {}", it.id, it.text),
+        });
         add(&mut prompt, "The criteria", &lines(criteria));
         self.add_evidence(&mut prompt);
-        let diff = site.repo.patch_to_read(&subject.parent, &subject.commit)?;
-        let diff = match diff.is_empty() {
-            true => "There is none: its author holds that the work was there already.".to_owned(),
-            false => format!(
-                "`git diff {} HEAD` shows all of it.\n\n{}",
-                subject.parent,
-                fenced(&abridge(&site.redactor.redact(&diff), DIFF_LIMIT))
-            ),
-        };
-        add(&mut prompt, "The change", &diff);
+        add(&mut prompt, "The change", &self.change()?);
         if judge == Judge::Review {
             add(&mut prompt, "Earlier findings", &earlier(&placed(site, review, &subject.commit)?));
         }
@@ -105,6 +105,28 @@ impl Brief<'_> {
         ask_for_answer(&mut prompt, Self::role(judge), review.faults.last().map(String::as_str));
         Ok(plan
             .map_or_else(|| prompt.clone(), |plan| plan.author_roots.map_text(&prompt, worktree)))
+    }
+
+    /// Of a task that is done again with no change, it is the one that landed before.
+    fn change(&self) -> Result<String> {
+        let Self { site, plan, subject: Subject { parent, commit, .. }, .. } = *self;
+        let (mut from, mut to, mut lead) = (parent.clone(), commit.clone(), "");
+        if let Some(plan) = plan.filter(|_| from == to) {
+            let is_its =
+                |ids: &[String]| ids.iter().any(|id| id.parse().ok().as_ref() == Some(&plan.id));
+            let landings = site.repo.trailers(TASK_TRAILER, commit, None)?;
+            if let Some((landed, _)) = landings.into_iter().find(|(_, ids)| is_its(ids))
+                && let Some(before) = site.repo.resolve(&format!("{landed}^"))?
+            {
+                (from, to, lead) = (before, landed, "It landed earlier, and was left as it is. ");
+            }
+        }
+        let diff = site.repo.patch_to_read(&from, &to, &[Path::new(PLANNING_DIR)])?;
+        if diff.is_empty() {
+            return Ok("There is none: its author holds that the work was there already.".into());
+        }
+        let diff = fenced(&abridge(&site.redactor.redact(&diff), DIFF_LIMIT));
+        Ok(format!("{lead}`git diff {from} {to}` shows all of it.\n\n{diff}"))
     }
 
     fn add_evidence(&self, prompt: &mut String) {

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use forge_agent::Role;
-use forge_core::markdown::code;
-use forge_core::text::{decode, headline};
+use forge_core::markdown::{code, escaped};
+use forge_core::text::{decode, headline, one_line};
 use forge_core::{PathPattern, PhaseId, TaskId, Usage};
 use forge_journal::views::write_atomically;
 use serde::Serialize;
@@ -89,7 +89,7 @@ impl Studio<'_> {
         for Objected { lens, plan, claim, evidence } in answer.objections {
             let id = plan.and_then(|text| TaskId::parse_in(&text, &self.site.phase).ok());
             let plan = id.and_then(|id| Some(self.project.catalog.plan(&id)?.id.clone()));
-            let claim = claim.split_whitespace().collect::<Vec<_>>().join(" ");
+            let claim = one_line(&claim);
             match evidence.into_iter().map(|quote| self.locate(quote)).collect() {
                 Ok(evidence) => objections.push(Objection {
                     id: format!("OBJ-{:02}", objections.len() + 1),
@@ -145,10 +145,7 @@ impl Critique {
         let mut text = format!("# Critique of phase {}\n", self.phase);
         for Objection { id, lens, plan, claim, evidence } in &self.objections {
             let plan = plan.as_ref().map(|plan| format!(", in {plan}")).unwrap_or_default();
-            text += &format!(
-                "\n## {id}: {lens}{plan}\n\n{}\n\n",
-                claim.replace('<', r"\<").trim_start_matches('#')
-            );
+            text += &format!("\n## {id}: {lens}{plan}\n\n{}\n\n", escaped(claim));
             for Quote { file, quote, line } in evidence {
                 text += &format!(
                     "- {}: {}\n",

@@ -38,8 +38,15 @@ impl Project {
         phase: Option<PhaseId>,
         tag: Option<&str>,
     ) -> Result<Importing> {
+        let is_named = phase.is_some();
         let phase = phase.map_or_else(|| self.next_phase(), Ok)?;
         let (folder, import) = (self.vacant_folder(&phase)?, Import::read(text, &phase, tag)?);
+        let names = || import.tasks.iter().map(|task| &task.draft.name);
+        let mut others = self.catalog.phases().filter(|_| !is_named);
+        if let Some(other) = others.find(|it| it.plans().map(|plan| &plan.name).eq(names())) {
+            let fault = Diagnostic::error(format!("phase {} has these tasks already", other.id()));
+            return Err(fault.hint(format!("pass --phase {phase} to import them again")).into());
+        }
         let done = import.tasks.iter().filter(|task| task.done);
         let summaries = done.clone().map(|task| {
             let text = format!("---\nstatus: complete\n---\n\n{} was done when it was imported. Forge has not checked it.\n", code(&task.original));

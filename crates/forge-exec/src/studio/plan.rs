@@ -6,8 +6,7 @@ use forge_agent::Role;
 use forge_core::doubt::Decided;
 use forge_core::text::headline;
 use forge_core::{
-    AuthorRoots, Diagnostic, Draft, PathPattern, PhaseId, Plan, Reference, Script, TaskId, Usage,
-    Verify,
+    AuthorRoots, Diagnostic, Draft, PathPattern, PhaseId, Plan, Reference, TaskId, Usage, Verify,
 };
 use forge_journal::RunEvent;
 use forge_journal::views::write_atomically;
@@ -17,7 +16,7 @@ use super::phases::plan_file;
 use super::{Sitting, Studio};
 use crate::answers::faultless;
 use crate::answers::planning::{Planned, PlannedTask};
-use crate::{Error, Project, Result, Seat, approval, preflight, prompt};
+use crate::{Error, Project, Result, Seat, approval, preflight, prompt, reconcile};
 
 const GOAL_FILE: &str = "GOAL.md";
 const MOST_ROUNDS: usize = 3;
@@ -70,6 +69,9 @@ impl Project {
         let phase = self.phase_for(&goal, text.as_deref())?;
         let replies = approval::mail(&self.store, &self.recorded_state(&phase), &sitting.options);
         recorder.record(&phase, replies, |_, _| ())?;
+        let mut state = recorder.state(&phase).cloned();
+        let closed = state.as_mut().map(|state| reconcile::for_mode(state, sitting.options.mode));
+        recorder.record(&phase, closed.unwrap_or_default(), |_, _| ())?;
         let decisions = recorder.state(&phase).map(|it| it.decisions.clone()).unwrap_or_default();
         let mut planning = Planning {
             folder: PathBuf::new(),
@@ -175,8 +177,9 @@ impl Studio<'_> {
                 (rejected, faults) = (files, found);
                 continue;
             }
-            self.project.write_phase(&planning.folder, &files)?;
+            // In this order, a kill cannot leave plans whose assumptions nobody knows.
             self.record(RunEvent::Planned { ambiguity, decisions, tasks: ids.clone() })?;
+            self.project.write_phase(&planning.folder, &files)?;
             planning.decisions = self
                 .recorder
                 .state(&planning.phase)
@@ -251,7 +254,7 @@ impl Studio<'_> {
                     .map(|path| Reference { path, section: None })
                     .collect(),
                 action: task.action,
-                verify: vec![Verify::Command { script: Script::new(task.verify), line: 0 }],
+                verify: Verify::classify(&task.verify, 1),
                 done: task.done,
                 ..Draft::default()
             };
@@ -260,7 +263,7 @@ impl Studio<'_> {
             faults.extend(found.iter().map(described));
             for plan in plans {
                 if !plan.verifies().any(|verify| matches!(verify, Verify::Command { .. })) {
-                    faults.push(format!("the verify of plan {id} is no shell command"));
+                    faults.push(format!("the verify of plan {id} does not read as a shell command; put one that is meant in a ```sh fence"));
                 }
                 if text.contains(&*self.site.pool.folder().to_string_lossy()) {
                     faults.push(format!("plan {id} names the planner's own worktree; write paths from the top of the repository"));

@@ -13,6 +13,7 @@ use super::desk::Desk;
 use super::ending::{ACCOUNT_LOGS, Attempted, conclude, summary_paths};
 use super::{Tether, delivery, quarantine, rework};
 use crate::bench::{Occupant, clear, write_inside};
+use crate::deciding::Settled;
 use crate::order::AttemptOrder;
 use crate::site::Site;
 use crate::{Error, Result, prompt};
@@ -29,7 +30,10 @@ impl Attempts for LocalAttempts<'_> {
     fn attempt(&self, order: &AttemptOrder, tether: Tether) -> Result<Attempted> {
         let (site, plan) = (self.0, &order.plan);
         let logs = site.store.attempt_logs(&plan.id, order.number);
-        let mut desk = Desk::prepare(site, order.seat, &order.base, logs, &order.terms, tether)?;
+        let mut desk =
+            Desk::prepare(site, order.seat, &order.base, logs.clone(), &order.terms, tether)?;
+        let (task, decisions) = (plan.id.to_string(), order.decisions.clone());
+        Settled { task, mode: site.options.mode, decisions }.leave_in(&logs)?;
         let (mut role, mut scope) = (Role::Implement, Vec::new());
         if let Some(round) = &order.rework {
             let (tree, said) = rework::outset(site, round)?;

@@ -5,8 +5,6 @@ use forge_journal::{Advice, Event, Judge, Review, Subject, Task, TaskEvent};
 
 use super::Tether;
 use super::desk::{self, Desk};
-use super::ending::summary_paths;
-use crate::bench::clear;
 use crate::order::{Answer, ConsultOrder};
 use crate::prompt::review::Brief;
 use crate::site::Site;
@@ -16,7 +14,6 @@ pub(super) fn consult(site: &Site, order: &ConsultOrder, tether: Tether) -> Resu
     let ConsultOrder { plan, judge, review, subject, decisions, terms, .. } = order;
     let logs = site.store.consultation_logs(&plan.id, order.number);
     let desk = Desk::prepare(site, Seat::of(*judge), &subject.commit, logs, terms, tether)?;
-    summary_paths(plan).iter().try_for_each(|path| clear(desk.bench.path(), path))?;
     let brief =
         Brief { site, plan: Some(plan), guidance: &terms.guidance, decisions, review, subject };
     let prompt = brief.prompt(*judge, desk.bench.path())?;

@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use forge_agent::{Agent, Exit, Kind, Report, Request, Role, Supervision, TroubleKind};
-use forge_core::text::{headline, printable};
-use forge_core::{Diagnostic, ObjectId, TaskId, Usage};
+use forge_core::text::{headline, one_line, printable};
+use forge_core::{Diagnostic, ObjectId, PLANNING_DIR, TaskId, Usage};
 use forge_git::REPOSITORY_VARIABLES;
+use forge_journal::views::{AUDIT_FILE, DEFERRED_FILE, HANDOFF_FILE};
+use walkdir::{DirEntry, WalkDir};
 
 use super::Tether;
 use super::capture::SCRATCH_DIR;
@@ -14,6 +16,10 @@ use crate::error::verdict;
 use crate::order::{Outage, Terms};
 use crate::site::Site;
 use crate::{Error, Result, Seat};
+
+/// The planning files that may quote the author of a change have one of these in their names.
+const QUOTING: [&str; 6] =
+    ["SUMMARY", "ESCALATION-", "AUTONOMOUS-REPORT-", DEFERRED_FILE, HANDOFF_FILE, AUDIT_FILE];
 
 pub(crate) struct Desk<'a> {
     site: &'a Site,
@@ -54,6 +60,9 @@ impl<'a> Desk<'a> {
                 .hint(format!("see {}, put that right and run again", log.0.display()))
         })?;
         bench.copy_in(&site.uncommitted_planning)?;
+        if matches!(seat, Seat::Review | Seat::Triage) {
+            hide_authors_words(bench.path())?;
+        }
         let refs = site.repo.branches_and_tags()?;
         Ok(Self { site, agent, base, logs, terms, tether, spent: Usage::default(), refs, bench })
     }
@@ -115,6 +124,16 @@ impl<'a> Desk<'a> {
     }
 }
 
+fn hide_authors_words(worktree: &Path) -> Result<()> {
+    let found = WalkDir::new(worktree.join(PLANNING_DIR)).follow_root_links(false);
+    let quotes = |file: &DirEntry| {
+        let name = file.file_name().to_string_lossy();
+        !file.file_type().is_dir() && QUOTING.iter().any(|part| name.contains(part))
+    };
+    let mut files = found.into_iter().flatten().filter(quotes);
+    files.try_for_each(|it| std::fs::remove_file(it.path()).map_err(Error::file(it.path())))
+}
+
 /// What the agent of a killed run had come to.
 pub(crate) fn recover(site: &Site, seat: Seat, logs: &Path) -> Result<Report> {
     let unset = || Agent::new(Kind::Command, Vec::new());
@@ -129,7 +148,7 @@ pub(crate) fn recover(site: &Site, seat: Seat, logs: &Path) -> Result<Report> {
 /// Trouble that no task caused and no retry would cure.
 pub(crate) fn outage(report: &Report) -> Option<Outage> {
     let trouble = report.trouble.as_ref()?;
-    let said = printable(&trouble.message).split_whitespace().collect::<Vec<_>>().join(" ");
+    let said = one_line(&printable(&trouble.message));
     let said = said.strip_prefix("the agent ").map_or(said.clone(), |rest| format!("it {rest}"));
     let reason = format!("the agent {}: {}", trouble.kind, headline(&said, 300));
     let remedy = match trouble.kind {

@@ -85,14 +85,13 @@ impl<'a> Inspection<'a> {
         };
         let (rules, settings) =
             (edit(Path::new(RULES_FILE)), gates.settings_file.as_deref().and_then(edit));
-        let unanswered = match &self.order.review.ending {
-            Some(ReviewEnding::Unanswered { errors }) => {
-                Some(Finding::new("review", headline(errors, 400)))
-            }
-            _ => None,
-        };
-        let mut reasons: Vec<Finding> =
-            unanswered.into_iter().chain(checkpoints).chain(rules).collect();
+        let mut reasons = Vec::new();
+        if let Some(ReviewEnding::Unanswered { errors }) = &self.order.review.ending {
+            let open = self.order.review.unsettled().map(ToString::to_string);
+            let all = [headline(errors, 400)].into_iter().chain(open);
+            reasons.extend(all.map(|text| Finding::new("review", text)));
+        }
+        reasons.extend(checkpoints.chain(rules));
         let needs_person = !reasons.is_empty()
             || settings.is_some() && gates.are_set()
             || verdict.tier >= if gates.approve_tier_2 { Tier::Two } else { Tier::Three };

@@ -4,6 +4,7 @@
 
 use std::thread;
 
+use forge_core::review::Fate;
 use forge_core::text::list;
 use forge_core::{
     Check, CheckOrigin, Diagnostic, Evidence, Failure, FailureKind, GateReport, KnownFailures,
@@ -91,11 +92,15 @@ impl Checking<'_> {
         if !merge.conflicts.is_empty() {
             let files = list(merge.conflicts.iter().map(|path| path.display()));
             self.log.append(&format!("[merge conflict in {files}]\n"))?;
-            return Err(Failure::new(
-                FailureKind::MergeConflict,
-                format!("the change conflicts with work that landed first, in {files}"),
-            )
-            .into());
+            let message = format!("the change conflicts with work that landed first, in {files}");
+            // The retry starts over, and must not bring these back.
+            let found =
+                review.findings.iter().filter(|it| matches!(it.fate, Fate::Accepted | Fate::Fixed));
+            let found: String =
+                found.map(|it| format!("A review of it had found {it}\n")).collect();
+            return Err(Failure::new(FailureKind::MergeConflict, message)
+                .with_output(found)
+                .into());
         }
         let tip_tree = site.repo.tree_of(tip)?;
         if merge.tree == tip_tree

@@ -1,7 +1,7 @@
 //! Whether a change that has passed its checks needs a review, and its receipt once it needs no more.
 
-use forge_core::review::{Fate, Verdict};
-use forge_core::text::{count, headline};
+use forge_core::review::{Concern, Verdict};
+use forge_core::text::{count, headline, one_line};
 use forge_core::{
     Basis, CheckOrigin, Criterion, CriterionKind, Evidence, Finding, Gate, GateReport, GateStatus,
     ObjectId, Proof, Receipt, Script,
@@ -29,6 +29,7 @@ pub(super) fn subject(
         // Its steps are for a person to look at, who is asked in any case.
         _ if order.plan.steps.iter().all(|step| step.checkpoint) => return None,
         _ if order.review.is_reworking => "it was reworked",
+        _ if order.was_faulted => "an earlier attempt had findings",
         _ if criteria.iter().any(Criterion::is_unrunnable_verify) => {
             "it has a verify that no command checks"
         }
@@ -128,7 +129,7 @@ fn judged(criterion: Criterion, order: &CheckOrder) -> Proof {
 }
 
 fn described(criterion: &Criterion) -> String {
-    let text = headline(&criterion.text.split_whitespace().collect::<Vec<_>>().join(" "), 200);
+    let text = headline(&one_line(&criterion.text), 200);
     match Script::new(&criterion.text).flaw().filter(|_| criterion.kind == CriterionKind::Toothless)
     {
         Some(flaw) => format!("a verify that {flaw}: {text}"),
@@ -138,17 +139,15 @@ fn described(criterion: &Criterion) -> String {
 
 fn report(order: &CheckOrder) -> GateReport {
     let review = &order.review;
+    let finding = |it: &Concern| Finding::new(&it.fate.to_string(), it.to_string());
     if let Some(ReviewEnding::Unanswered { errors }) = &review.ending {
-        return GateReport::because(Gate::Review, GateStatus::Unverifiable, headline(errors, 300));
+        let mut report =
+            GateReport::because(Gate::Review, GateStatus::Unverifiable, headline(errors, 300));
+        report.findings = review.unsettled().map(finding).collect();
+        return report;
     }
-    let left = review
-        .findings
-        .iter()
-        .filter(|it| matches!(it.fate, Fate::Parked | Fate::Deferred) && it.is_grave());
-    let mut report = GateReport::of(
-        Gate::Review,
-        left.map(|it| Finding::new(&it.fate.to_string(), it.to_string())).collect(),
-    );
+    let left = review.follow_ups().filter(|it| it.is_grave());
+    let mut report = GateReport::of(Gate::Review, left.map(finding).collect());
     if review.rounds > 0 {
         report.note = format!("after {} of rework", count(review.rounds as usize, "round"));
     }

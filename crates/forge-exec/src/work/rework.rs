@@ -137,15 +137,16 @@ pub(super) fn gate(
     Ok((commit, report(Gate::Rework, reverted)))
 }
 
-/// The files of red tests that differ by more than layout from what was written or last reviewed.
+/// The files of red tests that differ by more than their line ends from what was written or last reviewed.
 fn weakened(
     review: &Review,
     change: &[FileChange],
     site: &Site,
     subject: &Subject,
 ) -> Result<Vec<Finding>> {
-    let ink = |bytes: &[u8]| {
-        bytes.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>()
+    let ink = |bytes: &[u8]| -> Vec<Vec<u8>> {
+        let lines = bytes.trim_ascii_end().split(|&byte| byte == b'\n');
+        lines.map(|line| line.trim_ascii_end().to_owned()).collect()
     };
     let mut found = Vec::new();
     for (concern, test) in review.red_tests() {

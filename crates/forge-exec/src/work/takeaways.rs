@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use forge_agent::{Report, files, read_output};
-use forge_core::doubt::Doubt;
-use forge_core::text::headline;
+use forge_core::doubt::{Doubt, Ground};
+use forge_core::text::{headline, one_line};
 use forge_journal::Learning;
 use forge_redact::Redactor;
 use forge_telemetry::{Artefact, Id};
@@ -68,13 +68,18 @@ impl Takeaways {
         });
         let fault =
             written.as_ref().and_then(|it| it.as_ref().err()).map(serde_json::Error::to_string);
-        let mut value = written.and_then(Result::ok).filter(is_block).or(said).unwrap_or_default();
-        mask_json(redactor, &mut value);
+        let unread = [result_file.filter(|_| fault.is_some()), Some(&*words)];
+        let mut doubts: Vec<Doubt> = unread.into_iter().flatten().filter_map(garbled).collect();
+        let written = written.and_then(Result::ok).filter(is_block);
+        let mut blocks: Vec<Value> = written.into_iter().chain(said).collect();
+        blocks.iter_mut().for_each(|block| mask_json(redactor, block));
+        doubts.extend(blocks.iter().flat_map(|it| items(&it["decisions"])).filter_map(doubt));
+        let value = blocks.into_iter().next().unwrap_or_default();
         let learnings = items(&value["learnings"]).iter().filter_map(learning);
         Self {
             applied: applied(&value["applied"]),
             learnings: learnings.take(MOST_LEARNINGS).collect(),
-            doubts: items(&value["decisions"]).iter().filter_map(doubt).collect(),
+            doubts,
             needed: BTreeMap::deserialize(&value["needed"]).unwrap_or_default(),
             words,
             fault,
@@ -99,6 +104,7 @@ fn last_block(text: &str) -> Option<(Value, Range<usize>)> {
 fn is_block(value: &Value) -> bool {
     value["applied"].is_object()
         || value["needed"].is_object()
+        || value["decisions"].is_object()
         || KEYS.iter().any(|key| value[key].is_array())
         || value["learnings"].is_string()
 }
@@ -137,22 +143,46 @@ fn learning(value: &Value) -> Option<Learning> {
         .as_str()
         .or(value["text"].as_str())
         .filter(|it| it.contains(char::is_alphanumeric))?;
-    let text = headline(&text.split_whitespace().collect::<Vec<_>>().join(" "), MOST_CHARACTERS);
+    let text = headline(&one_line(text), MOST_CHARACTERS);
     let files = texts(&value["files"]).filter(|file| file.len() < 500).take(MOST_FILES);
     Some(Learning::new(text, files.map(str::to_owned).collect()))
 }
 
-/// A code that Forge does not know is no ground for stopping.
+/// A decision with a reason code, in JSON that cannot be read, stops the task all the same.
+fn garbled(text: &str) -> Option<Doubt> {
+    let text = &text[text.rfind("\"decisions\"")?..];
+    let codes =
+        text.split("\"reason_code").skip(1).filter_map(|rest| rest.split(['}', ']']).next());
+    let question = format!("The agent's decision is not JSON: {}", one_line(text));
+    let mut doubt = Doubt::new(headline(&question, MOST_CHARACTERS));
+    doubt.reason_codes = codes.filter_map(ground).collect();
+    (!doubt.reason_codes.is_empty()).then_some(doubt)
+}
+
+/// A code is known by its telling word, since to miss one is worse than to ask in vain.
+fn ground(code: &str) -> Option<Ground> {
+    let known = [
+        ("BUSINESS", Ground::RealBusinessFactRequired),
+        ("SENSITIVE", Ground::SensitiveValueRequired),
+        ("AUTHORITY", Ground::ExternalAuthorityRequired),
+        ("IRREVERSIBLE", Ground::IrreversibleDecisionRequired),
+        ("REGULATED", Ground::RegulatedClaimRequired),
+        ("DESTRUCTIVE", Ground::DestructiveActionRequired),
+    ];
+    let code = code.to_uppercase();
+    known.into_iter().find(|(word, _)| code.contains(word)).map(|(_, ground)| ground)
+}
+
 fn doubt(value: &Value) -> Option<Doubt> {
     let line = |value: &Value| {
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        Some(headline(&text.split_whitespace().collect::<Vec<_>>().join(" "), MOST_CHARACTERS))
+        Some(headline(&one_line(&text), MOST_CHARACTERS))
             .filter(|it| !it.is_empty() && !value.is_null())
     };
     let code = |text: &str| Value::from(text.trim().to_uppercase().replace(['-', ' '], "_"));
     let mut doubt = Doubt::new(line(&value["question"])?);
     let grounds = texts(&value["reason_codes"]).chain(texts(&value["reason_code"]));
-    doubt.reason_codes = grounds.filter_map(|it| serde_json::from_value(code(it)).ok()).collect();
+    doubt.reason_codes = grounds.filter_map(ground).collect();
     doubt.source = texts(&value["source"])
         .find_map(|it| serde_json::from_value(code(it)).ok())
         .unwrap_or_default();
@@ -184,5 +214,17 @@ mod tests {
         let prose = "It answers {\"applied\": [1]} or\n{\"applied\": true}.";
         let found = read(None, &format!("{block}\n{prose}"));
         assert_eq!((found.words.as_str(), found.learnings), (prose, expected.learnings));
+    }
+
+    #[test]
+    fn a_reason_code_counts_wherever_and_however_it_is_given() {
+        let asks =
+            r#"{"decisions": [{"question": "Drop it?", "reason_codes": ["destructive action"]}]}"#;
+        let cut = &asks[..asks.len() - 1];
+        for (file, words) in [(Some(r#"{"learnings": []}"#), asks), (Some(cut), ""), (None, cut)] {
+            let doubts = Takeaways::read(file, words, &Redactor::default()).doubts;
+            let codes: Vec<_> = doubts.into_iter().flat_map(|it| it.reason_codes).collect();
+            assert_eq!(codes, [Ground::DestructiveActionRequired], "{file:?} {words}");
+        }
     }
 }

@@ -27,11 +27,14 @@ pub(super) fn run(site: &Site, order: &TrialOrder) -> Result<Vec<Event>> {
             Err(failure) => failure.message,
             Ok(()) => match bench.run_script(&test.command, &log)?.exit {
                 Exit::Code(0) => "its test passes".to_owned(),
-                Exit::Code(code) if !NOT_STARTED.contains(&code) => {
+                exit @ Exit::Code(code) if NOT_STARTED.contains(&code) => {
+                    format!("its test did not run: it {exit}")
+                }
+                // A crash or a hang may be the very fault.
+                _ => {
                     red.push(finding.clone());
                     continue;
                 }
-                exit => format!("its test did not run: it {exit}"),
             },
         };
         let reason = format!("it was not reproduced: {why}");

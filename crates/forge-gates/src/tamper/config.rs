@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
+use forge_core::text::one_line;
 use forge_core::{FileChange, Finding};
 use regex::Regex;
 
@@ -159,7 +160,7 @@ fn entries(path: &Path, text: &str) -> Vec<(Entry, usize)> {
         line += text[counted..whole.start()].matches('\n').count();
         counted = whole.start();
         let mut add = |effect, setting: &str, item: &str| {
-            let setting = setting.split_whitespace().collect::<Vec<_>>().join(" ");
+            let setting = one_line(setting);
             entries.push((Entry { effect, setting, item: item.to_owned() }, line));
         };
         if let Some(switch) = found.name("off") {

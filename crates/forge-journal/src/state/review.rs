@@ -52,6 +52,16 @@ impl Review {
         self.findings.iter().filter(move |it| it.fate == fate)
     }
 
+    /// The findings that are neither fixed, rejected nor left for later.
+    pub fn unsettled(&self) -> impl Iterator<Item = &Concern> {
+        self.findings.iter().filter(|it| is_unsettled(it))
+    }
+
+    /// The findings that are left for later.
+    pub fn follow_ups(&self) -> impl Iterator<Item = &Concern> {
+        self.findings.iter().filter(|it| matches!(it.fate, Fate::Parked | Fate::Deferred))
+    }
+
     /// The fingerprints of the accepted findings that are blocking or important.
     pub fn grave(&self) -> Vec<String> {
         self.with(Fate::Accepted)
@@ -117,6 +127,23 @@ impl Review {
         (self.rounds, self.is_reworking) = (self.rounds + 1, true);
     }
 
+    /// What is unsettled becomes a follow-up.
+    pub(super) fn end(&mut self, ending: &ReviewEnding) {
+        let why = match ending {
+            ReviewEnding::Passed => "it was not put right in its one round",
+            ReviewEnding::Dropped => "review was turned off",
+            // The next run goes on from here.
+            ReviewEnding::Unanswered { .. } => return self.ending = Some(ending.clone()),
+        };
+        for concern in self.findings.iter_mut().filter(|it| is_unsettled(it)) {
+            (concern.fate, concern.reason, concern.test) = (Fate::Deferred, why.to_owned(), None);
+        }
+        (self.ending, self.is_reworking) = (Some(ending.clone()), false);
+        if *ending == ReviewEnding::Dropped {
+            *self = Self { findings: std::mem::take(&mut self.findings), ..Self::default() };
+        }
+    }
+
     /// A person who runs the phase again gives it all its rounds anew.
     pub(super) fn reset_breaker(&mut self) {
         (self.rounds, self.is_tripped) = (u32::from(self.is_reworking), false);
@@ -137,4 +164,8 @@ impl Review {
             }
         }
     }
+}
+
+fn is_unsettled(concern: &Concern) -> bool {
+    matches!(concern.fate, Fate::Open | Fate::Accepted | Fate::Escalated)
 }

@@ -1,11 +1,12 @@
 //! One task's progress.
 
 use forge_core::doubt::Decided;
+use forge_core::review::Concern;
 use forge_core::{Decision, Evidence, Failure, FailureKind, ObjectId, Script, TaskId, Usage};
 
 use crate::{
     Adoption, Approval, Candidate, Deferral, Escalation, Hold, Learning, Obligation, Reopening,
-    RepairOutcome, Reply, Review, ReviewEnding, SplitPlan, Taken, TaskEvent, TaskInfo,
+    RepairOutcome, Reply, Review, SplitPlan, Taken, TaskEvent, TaskInfo,
 };
 
 /// Everything that the journal knows of one task.
@@ -62,6 +63,8 @@ pub struct Task {
     pub disowned: bool,
     /// Whether its summary or its halves' plans are still to be delivered.
     pub owes_files: bool,
+    /// What the reviews of its earlier landings left for later.
+    pub(crate) earlier_follow_ups: Vec<Concern>,
     /// The stage and the tree that it goes back to if a person's fix fails.
     before_fix: Option<(Stage, Option<Candidate>)>,
 }
@@ -185,6 +188,7 @@ impl Task {
             fixed_by_person: false,
             disowned: false,
             owes_files: false,
+            earlier_follow_ups: Vec::new(),
             before_fix: None,
         }
     }
@@ -313,11 +317,15 @@ impl Task {
                 }
                 self.stage = Stage::Pending;
             }
-            TaskEvent::ReviewEnded(ReviewEnding::Dropped) => {
-                (self.stage, self.review) = (Stage::Queued, Review::default())
-            }
             TaskEvent::ReviewEnded(ending) => {
-                (self.stage, self.review.ending) = (Stage::Queued, Some(ending.clone()))
+                // A round that is given up leaves the change as it last passed.
+                let passed = self.review.subject.as_ref().filter(|_| self.review.is_reworking);
+                if let Some((candidate, subject)) = self.candidate.as_mut().zip(passed) {
+                    (candidate.base, candidate.commit) =
+                        (subject.parent.clone(), subject.commit.clone());
+                }
+                (self.stage, self.failure, self.unfinished) = (Stage::Queued, None, None);
+                self.review.end(ending);
             }
             TaskEvent::BreakerTripped { failure, .. } => {
                 self.note(|attempt| _ = attempt.failure.get_or_insert_with(|| failure.clone()));
@@ -444,10 +452,13 @@ impl Task {
 
     /// Forgets how the task fared, but not its attempts or its last tree, which a person may want.
     pub(super) fn start_afresh(&mut self) {
+        let mut follow_ups = std::mem::take(&mut self.earlier_follow_ups);
+        follow_ups.extend(self.review.follow_ups().filter(|_| self.stage.is_done()).cloned());
         let Self { attempts, taken, candidate, splits_asked, consultations, mut decisions, .. } =
             std::mem::replace(self, Self::new(self.info.clone()));
         (self.attempts, self.taken, self.candidate, self.disowned) =
             (attempts, taken, candidate, true);
+        self.earlier_follow_ups = follow_ups;
         decisions.retain(|it| it.answer.is_some());
         (self.splits_asked, self.consultations, self.decisions) =
             (splits_asked, consultations, decisions);
@@ -455,11 +466,13 @@ impl Task {
     }
 }
 
-/// A question that has been answered is not opened again.
+/// A question that has been answered is not opened again, and only an answer closes one.
 pub(super) fn note_decisions(known: &mut Vec<Decided>, new: &[Decided]) {
     for decision in new {
         match known.iter_mut().find(|it| it.id == decision.id) {
-            Some(old) if old.answer.is_none() => old.clone_from(decision),
+            Some(old) if old.answer.is_none() && (decision.waits() || !old.waits()) => {
+                old.clone_from(decision)
+            }
             Some(_) => {}
             None => known.push(decision.clone()),
         }

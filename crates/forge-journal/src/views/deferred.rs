@@ -1,10 +1,10 @@
-//! `DEFERRED-ITEMS.md`: what was pruned, and how to pick it up.
+//! `DEFERRED-ITEMS.md`: what was pruned and how to pick it up, and what reviews left for later.
 
 use std::path::Path;
 
 use forge_core::markdown::{code, fenced};
 
-use super::{DEFERRED_FILE, write_atomically};
+use super::{DEFERRED_FILE, bullets, review, section, write_atomically};
 use crate::{Deferral, Error, PhaseState, Stage, Task};
 
 const BEGIN: &str = "<!-- forge:deferred v1 -->";
@@ -19,6 +19,10 @@ pub(super) fn update(root: &Path, state: &PhaseState) -> Result<bool, Error> {
             Stage::Pruned(deferral) => Some(item(task, deferral)),
             _ => None,
         })
+        .chain([section(
+            "Follow-ups from review",
+            &bullets(state.tasks.values().flat_map(follow_ups)),
+        )])
         .collect();
     let path = root.join(&state.folder).join(DEFERRED_FILE);
     let old = match std::fs::read(&path) {
@@ -37,6 +41,14 @@ pub(super) fn update(root: &Path, state: &PhaseState) -> Result<bool, Error> {
     let items = if items.is_empty() { "\nNothing is deferred.\n" } else { &items };
     let new = format!("{before}{BEGIN}\n{items}\n{END}{after}");
     if new == old { Ok(false) } else { write_atomically(&path, &new).map(|()| true) }
+}
+
+fn follow_ups(task: &Task) -> impl Iterator<Item = String> {
+    let own = task.review.follow_ups().filter(|_| task.stage.is_done());
+    let earlier = task.earlier_follow_ups.iter();
+    let earlier =
+        earlier.map(|it| format!("{}, before it was done again", review::finding(task, it)));
+    own.map(|it| review::finding(task, it)).chain(earlier)
 }
 
 fn item(task: &Task, deferral: &Deferral) -> String {

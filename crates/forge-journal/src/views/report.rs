@@ -1,9 +1,9 @@
 //! `AUTONOMOUS-REPORT-<time>.md`: what a person finds when a run has stopped.
 
-use forge_core::markdown::{code, fenced};
+use forge_core::markdown::{code, escaped, fenced};
 use forge_core::{Gate, GateStatus, Usage};
 
-use super::{bullets, cell, review, section, summary};
+use super::{bullets, review, section, summary};
 use crate::{PhaseState, Status, Task, TaskView};
 
 pub(super) fn render(state: &PhaseState) -> String {
@@ -94,10 +94,10 @@ fn row(task: &TaskView) -> String {
     format!(
         "| {} | {} | {} | {} | {commit} | {} |\n",
         task.id,
-        cell(&task.name),
+        escaped(&task.name),
         task.status,
         task.attempts,
-        cell(&task.detail)
+        escaped(&task.detail)
     )
 }
 
