@@ -22,28 +22,29 @@ git branch -q -d task
 
 
 def django(forge: Path) -> list[Figure]:
-    """Each task adds a function to a module, so the code graph has work to do."""
-    source = supplies.django()
-    modules = sorted(source.glob("django/utils/[d-z]*.py"))
-    tasks = [
-        Task(number, str(module.relative_to(source)), text=r"\n\ndef added():\n    return 1")
-        for number, module in enumerate(modules[:MANY], 1)
-    ]
-    few, many = (Project(forge, source).run(it, "-j1").seconds for it in [tasks[:FEW], tasks])
-    ours = (many - few) / (MANY - FEW)
-    project = Project(forge, source)
-    project.commit()
-    loop = "".join(LOOP_STEP.format(script=task.script()) for task in tasks[FEW:])
-    theirs = project.time("sh", "-ec", loop).seconds / (MANY - FEW)
-    return [
-        Figure(
-            "Each further task on Django",
-            f"A shell loop: {theirs:.2f} s",
-            f"{ours:.2f} s, {theirs / ours:.1f} times less",
-            "6 times less",
-            theirs / ours >= 6,
+    """A task that edits code also has the whole code graph linked again."""
+    source, figures = supplies.django(), []
+    for what, pattern in [("a document", "docs/ref/*/*.txt"), ("code", "django/utils/[d-z]*.py")]:
+        tasks = [
+            Task(number, str(file.relative_to(source)), text=r"\n\ndef added():\n    return 1")
+            for number, file in enumerate(sorted(source.glob(pattern))[:MANY], 1)
+        ]
+        few, many = (Project(forge, source).run(it, "-j1").seconds for it in [tasks[:FEW], tasks])
+        ours = (many - few) / (MANY - FEW)
+        project = Project(forge, source)
+        project.commit()
+        loop = "".join(LOOP_STEP.format(script=task.script()) for task in tasks[FEW:])
+        theirs = project.time("sh", "-ec", loop).seconds / (MANY - FEW)
+        figures.append(
+            Figure(
+                f"Each further task on Django, editing {what}",
+                f"A shell loop: {theirs:.2f} s",
+                f"{ours:.2f} s, {theirs / ours:.1f} times less",
+                "6 times less",
+                theirs / ours >= 6,
+            )
         )
-    ]
+    return figures
 
 
 def waves_of_ten(count: int) -> list[Task]:

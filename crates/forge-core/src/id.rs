@@ -59,7 +59,8 @@ impl TaskId {
     pub fn halves(&self) -> [Self; 2] {
         let TaskParts { phase, plan, .. } = &*self.0;
         ['a', 'b'].map(|letter| {
-            let plan = Number { value: plan.value, suffix: format!("{}{letter}", plan.suffix) };
+            let mut plan = *plan;
+            plan.suffix.iter_mut().filter(|it| **it == 0).take(1).for_each(|it| *it = letter as u8);
             let spelling = Spelling(format!("{self}{letter}").into());
             Self(Arc::new(TaskParts { phase: phase.clone(), plan, spelling }))
         })
@@ -71,13 +72,13 @@ impl PhaseId {
     pub fn after(last: Option<&Self>) -> Self {
         let value =
             last.and_then(|last| last.parts.first()).map_or(1, |it| it.value.saturating_add(1));
-        let parts = [Number { value, suffix: String::new() }].into();
+        let parts = [Number { value, suffix: [0; 4] }].into();
         Self { parts, spelling: Spelling(value.to_string().into()) }
     }
 
     /// The id of its task with this number: `3-05`.
     pub fn task(&self, number: u32) -> TaskId {
-        let plan = Number { value: number, suffix: String::new() };
+        let plan = Number { value: number, suffix: [0; 4] };
         let spelling = Spelling(format!("{self}-{number:02}").into());
         TaskId(Arc::new(TaskParts { phase: self.clone(), plan, spelling }))
     }
@@ -169,10 +170,11 @@ serde_as_text!(TaskId);
 serde_as_text!(ObjectId);
 
 /// Digits, then up to three letters.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Number {
     value: u32,
-    suffix: String,
+    /// Filled up with zeros, and with room for a half's letter. Ids are compared very often.
+    suffix: [u8; 4],
 }
 
 impl Number {
@@ -180,8 +182,9 @@ impl Number {
         let (digits, suffix) =
             text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
         let value = digits.parse().ok()?;
+        let letter = |at| suffix.as_bytes().get(at).map_or(0, u8::to_ascii_lowercase);
         (suffix.len() <= 3 && suffix.bytes().all(|b| b.is_ascii_alphabetic()))
-            .then(|| Self { value, suffix: suffix.to_ascii_lowercase() })
+            .then(|| Self { value, suffix: std::array::from_fn(letter) })
     }
 }
 

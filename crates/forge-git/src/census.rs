@@ -1,10 +1,10 @@
 //! Tells which of a worktree's files and folders were touched, without starting git.
 //!
 //! No process can set a change time. A folder's moves whenever an entry comes or goes, so the
-//! tracked files and their folders cover all that git would report.
+//! tracked files and the folders that are not ignored cover all that git would report.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{self, File};
 use std::num::NonZeroUsize;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -26,6 +26,8 @@ const ROOT: &str = ".";
 #[derive(Debug)]
 pub(crate) struct Census {
     pub tree: ObjectId,
+    /// The paths that were left as they were, and are not watched.
+    pub kept: Vec<PathBuf>,
     root: File,
     entries: BTreeMap<Box<[u8]>, Entry>,
 }
@@ -35,6 +37,8 @@ pub(crate) struct Census {
 pub(crate) struct Touched {
     pub files: Vec<PathBuf>,
     pub folders: Vec<PathBuf>,
+    /// What is in those folders and not in the census.
+    pub strangers: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,16 +61,21 @@ impl Census {
         if files.len() > MOST_ENTRIES || files.iter().any(|file| file == Path::new(".gitmodules")) {
             return None;
         }
-        let mut census =
-            Self { tree: tree.clone(), root: File::open(root).ok()?, entries: BTreeMap::new() };
+        let (tree, root) = (tree.clone(), File::open(root).ok()?);
+        let mut census = Self { tree, root, kept: Vec::new(), entries: BTreeMap::new() };
         census.note(Path::new(ROOT));
         census.accept(files);
-        census.sealed(root)
+        Some(census)
     }
 
     /// Takes these files, and the folders above them, to be in order as they are now.
     pub(crate) fn accept(&mut self, files: &[PathBuf]) {
         self.accept_files(files);
+        self.accept_folders_of(files);
+    }
+
+    /// The same for the folders alone.
+    pub(crate) fn accept_folders_of(&mut self, files: &[PathBuf]) {
         let mut folders: Vec<&Path> = files.iter().flat_map(|file| folders_of(file)).collect();
         folders.sort_unstable_by_key(|folder| folder.as_os_str());
         folders.dedup();
@@ -107,7 +116,7 @@ impl Census {
         None
     }
 
-    /// `None` if `root` is no longer the folder that was counted.
+    /// `None` if `root` is no longer the folder that was counted, or a link has taken a folder's place.
     pub(crate) fn touched(&self, root: &Path) -> Option<Touched> {
         let (there, counted) = (root.symlink_metadata().ok()?, self.root.metadata().ok()?);
         if (there.dev(), there.ino()) != (counted.dev(), counted.ino()) {
@@ -129,6 +138,17 @@ impl Census {
         let mut touched = Touched::default();
         for (path, is_folder) in found?.into_iter().flatten() {
             if is_folder { &mut touched.folders } else { &mut touched.files }.push(path);
+        }
+        for folder in &touched.folders {
+            let Some(entry) = self.look(&key(folder)) else { continue };
+            let inside = entry.is_folder.then(|| fs::read_dir(root.join(folder)).ok())??;
+            for found in inside {
+                let path =
+                    folder.strip_prefix(ROOT).unwrap_or(folder).join(found.ok()?.file_name());
+                if !self.entries.contains_key(&key(&path)) && path != Path::new(".git") {
+                    touched.strangers.push(path);
+                }
+            }
         }
         Some(touched)
     }

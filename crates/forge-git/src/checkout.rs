@@ -208,7 +208,7 @@ impl Repo {
 
     /// Tracked files that differ from HEAD, staged or not.
     pub fn uncommitted(&self) -> Result<Vec<Change>> {
-        status::read(self.git(), status::Scope::Tracked)
+        status::read(self.git(), status::Scope::Tracked, &[])
     }
 
     /// Files at or below `path` that git does not track, ignored ones included.

@@ -46,15 +46,19 @@ pub(crate) enum Scope {
     Everything,
 }
 
-pub(crate) fn read(git: Git, scope: Scope) -> Result<Vec<Change>> {
+pub(crate) fn read(git: Git, scope: Scope, paths: &[PathBuf]) -> Result<Vec<Change>> {
     let options: &[&str] = match scope {
         Scope::Tracked => &["--untracked-files=no", "--ignore-submodules=untracked"],
         Scope::Everything => {
             &["--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"]
         }
     };
-    let output =
-        git.args(["status", "--porcelain=v2", "-z", "--no-renames"]).args(options).bytes()?;
+    let output = git
+        .args(["status", "--porcelain=v2", "-z", "--no-renames"])
+        .args(options)
+        .arg("--")
+        .args(paths)
+        .bytes()?;
     Ok(command::fields(&output).filter_map(|entry| change(entry, scope)).collect())
 }
 

@@ -13,16 +13,16 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use forge_core::ObjectId;
 
-use crate::census::Census;
+use crate::census::{Census, Touched};
 use crate::command::{self, Git};
 use crate::{Branch, Change, ChangeKind, Error, Repo, Result, status};
 
 const OWN_INDEX: &str = "forge-index";
 
 /// A change to one of these can alter what git makes of any other file.
-const RULES: &[&str] = &[".gitignore", ".gitattributes", ".gitmodules"];
-/// More folders than this are cleaned by cleaning everything.
-const MOST_FOLDERS: usize = 100;
+const RULES: &[&str] = &[".gitignore", ".gitattributes", ".gitmodules", ".git"];
+/// With more paths than this, git is asked to look at everything.
+const MOST_PATHS: usize = 100;
 
 /// What the git directory of a worktree needs. All else is a lock, a log or half an operation.
 const ESSENTIAL: &[&str] =
@@ -117,9 +117,15 @@ impl Worktree {
         let mut census = self.census();
         *census = census.take().and_then(|census| self.advance(census, tree, keep));
         if census.is_none() {
-            self.git().args(["read-tree", "--reset", "-u", tree.as_str()]).run()?;
-            self.clean(keep).run()?;
-            *census = Census::take(&self.path, tree, &self.git().args(["ls-files", "-z"]).paths()?);
+            let check_out = || self.git().args(["read-tree", "--reset", "-u", tree.as_str()]).run();
+            check_out().and_then(|()| self.clean(keep).run())?;
+            let files = self.git().args(["ls-files", "-z"]).paths()?;
+            // Git takes files to be in place that it finds through a link, which cleaning removes.
+            if files.iter().any(|file| self.path.join(file).symlink_metadata().is_err()) {
+                check_out()?;
+            }
+            *census =
+                Census::take(&self.path, tree, &files).and_then(|it| self.complete(it, &[], keep));
         }
         self.share_index()
     }
@@ -162,9 +168,17 @@ impl Worktree {
         Ok(())
     }
 
-    /// How the files differ from the tree last reset to or recorded.
+    /// How the files differ from the tree last reset to or recorded. Ignored files that were there
+    /// at the reset may be left out.
     pub fn changes(&self) -> Result<Vec<Change>> {
-        status::read(self.git(), status::Scope::Everything)
+        let suspects = self.census().as_ref().and_then(|census| {
+            let Touched { files, strangers, .. } = census.touched(&self.path)?;
+            Some([files, strangers, census.kept.clone()].concat())
+        });
+        match suspects.filter(|paths| paths.len() <= MOST_PATHS && !has_rules(paths)) {
+            Some(paths) if paths.is_empty() => Ok(Vec::new()),
+            paths => self.status(&paths.unwrap_or_default()),
+        }
     }
 
     /// Whether the tree last reset to has any file at or below `path`.
@@ -261,7 +275,10 @@ impl Worktree {
     fn advance(&self, mut census: Census, tree: &ObjectId, keep: &[PathBuf]) -> Option<Census> {
         let touched = census.touched(&self.path)?;
         let changed = self.repo.changed_paths(&census.tree, tree).ok()?;
-        if has_rules(&changed) || has_rules(&touched.files) || touched.folders.len() > MOST_FOLDERS
+        let has_new_rules = [&changed, &touched.files, &touched.strangers].map(|it| has_rules(it));
+        if has_new_rules.contains(&true)
+            || touched.strangers.len() > MOST_PATHS
+            || census.kept != keep
         {
             return None;
         }
@@ -270,15 +287,36 @@ impl Worktree {
             let how = if touched.files.is_empty() { "-m" } else { "--reset" };
             self.git().args(["read-tree", how, "-u", tree.as_str()]).run().ok()?;
         }
-        if !touched.folders.is_empty() {
+        if !touched.strangers.is_empty() {
             let git = self.clean(keep).env("GIT_LITERAL_PATHSPECS", "1");
-            git.arg("--").args(&touched.folders).run().ok()?;
+            git.arg("--").args(&touched.strangers).run().ok()?;
         }
         census.tree = tree.clone();
         census.accept_touched(&touched);
         // Restoring a file replaces it, which touches its folder.
         census.accept(&[changed, touched.files].concat());
+        // Removing the last of its files removes a folder, which touches the one above it.
+        census.accept_folders_of(&touched.strangers);
+        let left = touched.strangers.into_iter().filter(|path| self.path.join(path).is_dir());
+        match &left.collect::<Vec<_>>()[..] {
+            [] => census.sealed(&self.path),
+            left => self.complete(census, left, keep),
+        }
+    }
+
+    /// Adds the untracked folders, `among` these or else anywhere, that outlive a cleaning because
+    /// of something in them.
+    fn complete(&self, mut census: Census, among: &[PathBuf], keep: &[PathBuf]) -> Option<Census> {
+        let left = self.status(among).ok()?.into_iter().map(|change| change.path);
+        let left = left.filter(|path| !keep.iter().any(|kept| path.starts_with(kept)));
+        census.kept = keep.to_owned();
+        census.accept_folders_of(&left.chain(keep.to_owned()).collect::<Vec<_>>());
         census.sealed(&self.path)
+    }
+
+    /// Of these paths, or with none of all.
+    fn status(&self, paths: &[PathBuf]) -> Result<Vec<Change>> {
+        status::read(self.git().env("GIT_LITERAL_PATHSPECS", "1"), status::Scope::Everything, paths)
     }
 
     fn clean(&self, keep: &[PathBuf]) -> Git {
@@ -320,7 +358,8 @@ impl Worktree {
 
     fn share_index(&self) -> Result<()> {
         let (from, to) = (self.git_dir.join(OWN_INDEX), self.git_dir.join("index"));
-        copy_index(&from, &to).map_err(Error::file(&to))
+        // Git replaces an index and never edits one, so a link does for a copy.
+        fs::hard_link(&from, &to).or_else(|_| copy_index(&from, &to)).map_err(Error::file(&to))
     }
 }
 

@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use forge_git::{Repo, Worktree};
+use forge_git::{ChangeKind, Repo, Worktree};
 
 /// Things that a process may do in a worktree. Some keep a file's size and time.
 const MISCHIEF: &[&str] = &[
@@ -17,6 +17,9 @@ const MISCHIEF: &[&str] = &[
     "chmod +x top",
     "rm -rf src && ln -s .. src",
     "mv top moved",
+    "mv src aside && ln -s aside src",
+    "mkdir -p husk && touch husk/build; echo new > husk/stray",
+    "echo new > husk/other",
     "git init -q src/nested",
     "echo '*' > .gitignore && echo hidden > stray",
     "echo more >> top && git commit -qam mine",
@@ -44,7 +47,7 @@ fn sh(folder: &Path, script: &str) -> String {
 fn contents(folder: &Path) -> String {
     sh(
         folder,
-        "find . -name .git -prune -o -print | sort; find . -perm -u+x -type f | sort; grep -r --exclude=.git . . | sort",
+        "find . -name .git -prune -o ! -name husk ! -name build -print | sort; find . -perm -u+x -type f | sort; grep -r --exclude=.git . . | sort",
     )
 }
 
@@ -77,8 +80,15 @@ fn whatever_was_done_in_a_worktree_is_noticed_and_undone() {
         done.truncate(if mischief.contains("ln -s") { 1 } else { rng.usize(1..3) });
         sh(worktree.path(), &done.join("; "));
         assert!(contents(worktree.path()) == before || !worktree.is_untouched(), "{done:?}");
+        let seen = worktree.changes().unwrap();
+        let unwatched = Worktree::find(&repo, worktree.path()).unwrap().changes().unwrap();
+        let [seen, unwatched] = [seen, unwatched].map(|mut changes| {
+            changes.retain(|change| change.kind != ChangeKind::Ignored);
+            changes
+        });
+        assert_eq!(seen, unwatched, "{done:?}");
         if rng.bool() && done.iter().all(|it| !it.contains("git")) {
-            worktree.record(&worktree.changes().unwrap()).unwrap();
+            worktree.record(&seen).unwrap();
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The tip may be the commit of a task ahead in the queue, which has yet to land.
 
+use std::path::{Path, PathBuf};
 use std::thread;
 
 use forge_core::review::Fate;
@@ -32,7 +33,8 @@ pub(super) fn check(site: &Site, order: &CheckOrder, tether: Tether) -> Result<V
     log.append(&format!("# {what} on top of {}", order.tip.short()))?;
     let mut bench = Bench::open(site, &Slot::Check, &order.tip)?;
     bench.cancel = tether.cancel;
-    let mut checking = Checking { site, order, tether, bench, log, rework: None };
+    let mut checking =
+        Checking { site, order, tether, bench, log, rework: None, changed: Vec::new() };
     let event = match verdict(checking.run())? {
         Ok(event) => event,
         Err(failure) => {
@@ -78,6 +80,8 @@ struct Checking<'a> {
     log: Log,
     /// What the rework gate said, after a round.
     rework: Option<GateReport>,
+    /// The paths in which the commit differs from the tip.
+    changed: Vec<PathBuf>,
 }
 
 impl Checking<'_> {
@@ -135,6 +139,7 @@ impl Checking<'_> {
                 "make sure that `git commit` can sign without asking; the agent's work is kept",
             )
         })?;
+        self.changed = inspection.paths().map(Path::to_owned).collect();
         let pending = site.results.expect(&commit);
         let read = Evidence { gates, ..Evidence::default() };
         // Those behind it need not build on a commit that is going to wait.
@@ -243,8 +248,7 @@ impl Checking<'_> {
     fn missing_files(&self, commit: &ObjectId) -> Result<Vec<&PathPattern>> {
         let mut missing: Vec<_> =
             self.order.plan.files.iter().filter(|file| !file.is_planning()).collect();
-        let changed = self.site.repo.changed_paths(&self.order.tip, commit)?;
-        missing.retain(|file| !changed.iter().any(|path| file.covers(path)));
+        missing.retain(|file| !self.changed.iter().any(|path| file.covers(path)));
         if !missing.is_empty() {
             let files = self.site.repo.files(commit)?;
             missing.retain(|file| !files.iter().any(|(path, _)| file.covers(path)));
