@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from bench.figure import Figure, report
-from bench.runs import overhead, reading, scheduling
+from bench.runs import hook, overhead, reading, scheduling
 from bench.supplies import build
 
 CASES = {
@@ -22,6 +22,7 @@ CASES = {
     "idle": overhead.idle,
     "plans": reading.plans,
     "status": reading.status,
+    "hook": hook.hook,
 }
 
 

@@ -1,6 +1,7 @@
 //! The command line.
 
 pub(crate) mod decide;
+pub(crate) mod editor;
 pub(crate) mod gate;
 pub(crate) mod graph;
 pub(crate) mod memory;
@@ -190,6 +191,25 @@ pub(crate) enum Command {
     Gate(gate::GateArgs),
     /// Ask the code graph what depends on what
     Graph(graph::GraphArgs),
+    /// Add Forge's MCP server, hooks and skill to this project, for an editor or an agent CLI
+    Install(editor::InstallArgs),
+    /// Serve Forge's tools and guided workflows to an MCP client, on standard input and output
+    Mcp,
+    /// Answer an editor's hook, given on standard input
+    Hook {
+        /// Whose format it is in
+        #[arg(value_parser = editor::client(), default_value = "claude")]
+        client: forge_mcp::Client,
+    },
+    /// Check the guided workflows, or show or stop the one under way
+    #[command(subcommand)]
+    Workflow(editor::WorkflowCommand),
+    /// Name the guided workflows that fit a request, if any does; starts none
+    Suggest {
+        /// The request
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
     /// Ask the repair tree
     #[command(subcommand)]
     Repair(RepairCommand),

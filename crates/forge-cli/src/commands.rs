@@ -11,12 +11,14 @@ pub(crate) mod complete;
 pub(crate) mod decide;
 pub(crate) mod demo;
 pub(crate) mod doctor;
+pub(crate) mod editor;
 pub(crate) mod gate;
 pub(crate) mod graph;
 pub(crate) mod init;
 mod input;
 pub(crate) mod intervene;
 pub(crate) mod log;
+pub(crate) mod mcp;
 pub(crate) mod memory;
 pub(crate) mod next;
 pub(crate) mod pause;
@@ -37,7 +39,7 @@ use forge_core::{Diagnostic, PhaseId};
 use forge_exec::{Options, Project, Remote, Sitting};
 
 use crate::args::Limits;
-use crate::console::{Console, plain};
+use crate::console::{Console, Format, plain};
 use crate::exit::Result;
 use crate::interrupt::Interrupt;
 use crate::settings;
@@ -77,6 +79,10 @@ impl Context {
     }
 
     fn shared(&self, mut project: Project, limits: &Limits) -> Result<Project> {
+        // A server has no terminal at which git could ask for a password.
+        if self.console.format == Format::Captured {
+            return Ok(project);
+        }
         let options = settings::options(project.root(), limits);
         let remote = options.map(|options| options.remote).unwrap_or_default();
         self.consult(&mut project, &remote, false, &Interrupt::watch()?).map(|()| project)

@@ -1,5 +1,6 @@
 //! Results on standard output, and everything else on standard error.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
@@ -8,6 +9,7 @@ use forge_core::text::printable;
 use forge_core::{Diagnostic, Severity};
 use forge_redact::Redactor;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::exit::Result;
 
@@ -32,6 +34,12 @@ pub(crate) enum Format {
     JsonLine,
     /// A JSON line for each step of a run. The result in words goes to standard error.
     Headless,
+    /// Nothing: the result and the warnings go to the caller of [`Console::capture`].
+    Captured,
+}
+
+thread_local! {
+    static CAPTURED: RefCell<(Value, Vec<String>)> = RefCell::default();
 }
 
 #[derive(Serialize)]
@@ -51,6 +59,17 @@ pub(crate) fn plain(text: impl Display) -> String {
 }
 
 impl Console {
+    /// The JSON result of a command, with whatever else it says under `notes`.
+    pub(crate) fn capture<T>(command: impl FnOnce(Self) -> Result<T>) -> Result<Value> {
+        CAPTURED.take();
+        command(Self { format: Format::Captured })?;
+        let (mut result, notes) = CAPTURED.take();
+        if let Some(fields) = result.as_object_mut().filter(|_| !notes.is_empty()) {
+            fields.insert("notes".to_owned(), notes.into());
+        }
+        Ok(result)
+    }
+
     pub(crate) fn is_json(self) -> bool {
         self.format != Format::Text
     }
@@ -64,13 +83,17 @@ impl Console {
         match self.format {
             Format::Text => return self.print(&text()),
             Format::Headless => self.note(text().trim_end()),
-            Format::Json | Format::JsonLine => {}
+            Format::Json | Format::JsonLine | Format::Captured => {}
         }
         self.print_json(value)
     }
 
     pub(crate) fn print_json(self, value: &impl Serialize) -> Result<()> {
         let json = match self.format {
+            Format::Captured => {
+                CAPTURED.with_borrow_mut(|(result, _)| *result = serde_json::json!(value));
+                return Ok(());
+            }
             Format::Text | Format::Json => serde_json::to_string_pretty(value),
             Format::JsonLine | Format::Headless => serde_json::to_string(&ResultLine { value }),
         };
@@ -89,7 +112,10 @@ impl Console {
 
     /// Prints progress or advice. A closed standard error must not stop a run.
     pub(crate) fn note(self, text: impl Display) {
-        let _ = writeln!(anstream::stderr(), "{text}");
+        match self.format {
+            Format::Captured => CAPTURED.with_borrow_mut(|(_, notes)| notes.push(plain(text))),
+            _ => drop(writeln!(anstream::stderr(), "{text}")),
+        }
     }
 
     /// Asks at the terminal. Anything but a plain yes is a no, and `None` is for no terminal.

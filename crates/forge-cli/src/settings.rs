@@ -45,6 +45,10 @@ pub(crate) fn options(root: &Path, limits: &Limits) -> Result<Options, Diagnosti
     Ok(options)
 }
 
+pub(crate) fn for_suggestions(root: &Path) -> Result<forge_mcp::SuggestOptions, Diagnostic> {
+    Ok(Settings::read(root)?.suggest)
+}
+
 /// The options that `forge.toml` alone gives.
 pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
     let Settings {
@@ -62,6 +66,7 @@ pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
         telemetry,
         commit,
         sandbox,
+        suggest: _,
     } = Settings::read(root)?;
     let mut options = Options::new(
         worktree.root.map_or_else(|| default_worktrees(root), |folder| from_home(&folder)),

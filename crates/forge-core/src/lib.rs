@@ -72,6 +72,7 @@ mod receipt;
 pub mod review;
 mod suggestion;
 pub mod text;
+mod tier;
 mod usage;
 mod verify;
 
@@ -91,5 +92,6 @@ pub use path::{PathError, PathPattern};
 pub use plan::{Dependency, Draft, Fingerprint, Format, Plan, Reference, Step};
 pub use receipt::{Basis, Proof, Receipt};
 pub use suggestion::{Suggestion, Suggestions};
+pub use tier::ModelTier;
 pub use usage::{Budget, Usage};
 pub use verify::{Flaw, Script, Verify};

@@ -139,6 +139,21 @@ impl Script {
         program::assemble(&self.0)
     }
 
+    /// The files to which it sends output with `>` and its kin.
+    pub fn redirections(&self) -> Vec<String> {
+        let mut is_comparing = false;
+        let tokens = tokens::tokenize(&self.0).unwrap_or_default().into_iter();
+        let files = tokens.filter_map(|token| match token {
+            tokens::Token::Redirect(_, file) => file.filter(|_| !is_comparing),
+            tokens::Token::Word(word) => {
+                is_comparing = word.text == "[[" || is_comparing && word.text != "]]";
+                None
+            }
+            _ => None,
+        });
+        files.collect()
+    }
+
     /// The words of each simple command, without leading assignments or wrappers such as `env`.
     pub fn commands(&self) -> Vec<Vec<String>> {
         let list = syntax::parse(&self.0).unwrap_or_default();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use forge_agent::Agent;
+use forge_core::ModelTier;
 use forge_journal::{Judge, Worker};
 use serde::Deserialize;
 
@@ -17,18 +18,6 @@ pub struct Cast {
     pub tiers: BTreeMap<ModelTier, Agent>,
     /// The roles that are not in their usual tier.
     pub roles: BTreeMap<Seat, ModelTier>,
-}
-
-/// How strong a model is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ModelTier {
-    /// Cheap and quick.
-    Fast,
-    /// For most work.
-    Balanced,
-    /// The strongest.
-    Capable,
 }
 
 /// A role that can be given a tier.
@@ -112,12 +101,6 @@ impl Options {
 }
 
 impl fmt::Display for Seat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl fmt::Display for ModelTier {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
     }

@@ -1,9 +1,5 @@
 //! The code graph of a checkout, now and at any commit.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::PathBuf;
-
 use forge_core::{Diagnostic, FileChange, ObjectId};
 use forge_git::Repo;
 use forge_graph::{Index, SIZE_LIMIT, Snapshot};
@@ -48,27 +44,7 @@ impl CodeGraph {
     /// The change from HEAD to the checkout's files, new ones included. A file is read only far
     /// enough to tell that it is too large for the graph.
     pub fn uncommitted(&self) -> Result<Vec<FileChange>> {
-        let (head, tracked) = (self.repo.head()?, self.repo.uncommitted()?);
-        let mut paths: Vec<(PathBuf, bool)> =
-            tracked.into_iter().map(|it| (it.path, true)).collect();
-        paths.extend(self.repo.new_files()?.into_iter().map(|path| (path, false)));
-        paths.sort_by(|a, b| a.0.cmp(&b.0));
-        paths.dedup_by(|a, b| a.0 == b.0);
-        let mut change = Vec::new();
-        for (path, is_tracked) in paths {
-            let file = self.repo.root().join(&path);
-            let kind = file.symlink_metadata().map(|found| found.file_type()).ok();
-            let mut after = kind.map(|_| Vec::new());
-            if let Some(content) = after.as_mut().filter(|_| kind.is_some_and(|it| it.is_file())) {
-                // The graph names a file that it cannot read.
-                let _ =
-                    File::open(&file).and_then(|it| it.take(SIZE_LIMIT + 1).read_to_end(content));
-            }
-            let before =
-                head.as_ref().filter(|_| is_tracked).map(|head| self.repo.read(head, &path));
-            change.push(FileChange::new(path, before.transpose()?.flatten(), after));
-        }
-        Ok(change)
+        Ok(self.repo.uncommitted_change(SIZE_LIMIT + 1)?)
     }
 }
 

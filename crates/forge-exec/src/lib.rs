@@ -71,7 +71,7 @@ pub use answers::planning::{Lens, Quote};
 pub use answers::{ANSWERING_ROLES, answer_schema};
 pub use approval::{Proposal, Ruled};
 pub use baseline::BaseCheck;
-pub use cast::{Cast, ModelTier, Seat};
+pub use cast::{Cast, Seat};
 pub use clean::{Cleaned, Pruned};
 pub use code_graph::CodeGraph;
 pub use completion::{Completion, Gap, GapCode, TaskReceipt, Validity};

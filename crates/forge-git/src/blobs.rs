@@ -2,6 +2,7 @@
 //! alter what is seen.
 
 use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
@@ -60,6 +61,29 @@ impl Repo {
                 parse(&since("MERGE_HEAD")?)?.into_iter().flat_map(|(_, entries)| entries);
             let own: BTreeSet<PathBuf> = entries.map(|entry| entry.path).collect();
             change.retain(|file| own.contains(&file.path));
+        }
+        Ok(change)
+    }
+
+    /// The change from HEAD to the checkout's files, new ones included. Of each, `limit` bytes are
+    /// read at most, and none of one that cannot be read.
+    pub fn uncommitted_change(&self, limit: u64) -> Result<Vec<FileChange>> {
+        let (head, tracked) = (self.head()?, self.uncommitted()?);
+        let mut paths: Vec<(PathBuf, bool)> =
+            tracked.into_iter().map(|it| (it.path, true)).collect();
+        paths.extend(self.new_files()?.into_iter().map(|path| (path, false)));
+        paths.sort_by(|a, b| a.0.cmp(&b.0));
+        paths.dedup_by(|a, b| a.0 == b.0);
+        let mut change = Vec::new();
+        for (path, is_tracked) in paths {
+            let file = self.root().join(&path);
+            let kind = file.symlink_metadata().map(|found| found.file_type()).ok();
+            let mut after = kind.map(|_| Vec::new());
+            if let Some(content) = after.as_mut().filter(|_| kind.is_some_and(|it| it.is_file())) {
+                let _ = File::open(&file).and_then(|it| it.take(limit).read_to_end(content));
+            }
+            let before = head.as_ref().filter(|_| is_tracked).map(|head| self.read(head, &path));
+            change.push(FileChange::new(path, before.transpose()?.flatten(), after));
         }
         Ok(change)
     }

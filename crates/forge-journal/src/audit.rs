@@ -63,6 +63,17 @@ struct Claim {
     _previous_hash: String,
 }
 
+/// Adds a line to the audit log of the checkout at `root`, for what is decided outside any run. It is
+/// no part of the chain.
+pub fn append(root: &Path, entry: &impl Serialize) -> Result<(), Error> {
+    let path = root.join(name());
+    let append = || {
+        let (line, file) = (serde_json::to_string(entry)? + "\n", files::lock(&path)?);
+        files::append_lines(&file, &line).and_then(|()| file.sync_data())
+    };
+    append().map_err(Error::file(&path))
+}
+
 /// Checks the journal of `store`, and the audit log of the checkout at `root`. Nothing is written.
 pub fn verify(root: &Path, store: &Store) -> Result<Verdict, Error> {
     // The journal is written first and read last, so a live run can only leave the log behind it.

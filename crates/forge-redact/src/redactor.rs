@@ -76,6 +76,17 @@ impl Redactor {
         }
     }
 
+    /// Masks every text in a JSON value.
+    pub fn redact_json(&self, json: &mut serde_json::Value) {
+        use serde_json::Value;
+        match json {
+            Value::String(text) => *text = self.redact(text).into_owned(),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.redact_json(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.redact_json(field)),
+            _ => {}
+        }
+    }
+
     /// As [`Self::redact`], for bytes: UTF-8, UTF-16 or binary.
     pub fn redact_bytes<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
         let edits = self.edits(text, &mut OpenKeys::default());

@@ -96,8 +96,11 @@ Exits 1 on a new blocking or important finding, and 3 if one persists or the bui
     Debt(ChangeArgs),
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct ChangeArgs {
+    /// Judge all that is not committed, new files included
+    #[arg(long, conflicts_with_all = ["staged", "range"])]
+    pub uncommitted: bool,
     /// Judge what is staged
     #[arg(long)]
     pub staged: bool,
@@ -118,7 +121,7 @@ pub(crate) struct SecretsArgs {
     pub config: Option<PathBuf>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(group(some_change().arg("diff_files").required(false)))]
 #[command(group(ArgGroup::new("question").args(["check", "patch", "patch_range", "rejected"]).multiple(true).required(true)))]
 pub(crate) struct ScopeArgs {
@@ -159,5 +162,5 @@ pub(crate) enum ReworkAction {
 
 /// With a default, a job that stages nothing would pass every gate.
 fn some_change() -> ArgGroup {
-    ArgGroup::new("change").args(["staged", "range"]).required(true)
+    ArgGroup::new("change").args(["staged", "range", "uncommitted"]).required(true)
 }

@@ -116,6 +116,6 @@ pub(crate) enum ExportFormat {
     Mermaid,
 }
 
-fn kind(text: &str) -> Result<forge_graph::Kind, serde::de::value::Error> {
+pub(crate) fn kind(text: &str) -> Result<forge_graph::Kind, serde::de::value::Error> {
     serde::Deserialize::deserialize(serde::de::value::StrDeserializer::new(text))
 }

@@ -1,4 +1,4 @@
-//! Turns `--staged` and `--range` into a change.
+//! Turns `--staged`, `--range` and `--uncommitted` into a change.
 
 use std::env;
 use std::path::Path;
@@ -6,6 +6,7 @@ use std::path::Path;
 use forge_core::{Diagnostic, FileChange, ObjectId};
 use forge_git::Repo;
 
+use super::input;
 use crate::args::gate::ChangeArgs;
 use crate::exit::Result;
 
@@ -29,7 +30,21 @@ pub(super) fn read(repo: &Repo, args: &ChangeArgs) -> Result<Vec<FileChange>> {
     if let Some(text) = &args.range {
         return Range::parse(repo, text)?.change(repo);
     }
-    staged(repo)
+    if !args.uncommitted {
+        return staged(repo);
+    }
+    let change = repo.uncommitted_change(input::LIMIT + 1)?;
+    // A gate must not pass what it has read only a part of.
+    for file in &change {
+        let path = repo.root().join(&file.path);
+        let length = file.after.as_ref().map_or(0, Vec::len) as u64;
+        let is_cut = path.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() > length);
+        if is_cut || length > input::LIMIT {
+            let why = std::io::Error::other("it is over 256 MiB, or may not be read");
+            return Err(input::unreadable(&file.path, &why).into());
+        }
+    }
+    Ok(change)
 }
 
 pub(super) fn staged(repo: &Repo) -> Result<Vec<FileChange>> {

@@ -147,7 +147,7 @@ impl Verdict {
             self.details.take()
         };
         if format == GateFormat::Sarif || context.console.is_json() {
-            mask(&mut json, &redactor);
+            redactor.redact_json(&mut json);
             return context.console.print_json(&json).map(|()| exit);
         }
         let lines: String = self.findings.iter().map(|finding| plain(finding) + "\n").collect();
@@ -161,14 +161,5 @@ impl Verdict {
             (false, _) => paint(RED, "failed"),
         };
         format!("{} {word}: {}", self.gate, plain(&self.summary))
-    }
-}
-
-fn mask(json: &mut Value, redactor: &Redactor) {
-    match json {
-        Value::String(text) => *text = redactor.redact(text).into_owned(),
-        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, redactor)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| mask(field, redactor)),
-        _ => {}
     }
 }

@@ -9,7 +9,7 @@ use forge_gates::Unreadable;
 
 use crate::commands::Context;
 
-const LIMIT: u64 = 256 << 20;
+pub(super) const LIMIT: u64 = 256 << 20;
 
 /// The text of a file in UTF-8 or UTF-16, or of standard input for `-`.
 pub(crate) fn text(context: &Context, file: &Path) -> Result<String, Diagnostic> {

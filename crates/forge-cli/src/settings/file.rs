@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use forge_agent::Kind;
 use forge_core::text::{decode, line_at};
-use forge_core::{Diagnostic, PathPattern, Script};
-use forge_exec::{Granularity, ModelTier, ReviewOptions, SandboxMode, Schedule, Seat};
+use forge_core::{Diagnostic, ModelTier, PathPattern, Script};
+use forge_exec::{Granularity, ReviewOptions, SandboxMode, Schedule, Seat};
 use serde::{Deserialize, Deserializer, de};
 
 use super::FILE;
@@ -30,6 +30,7 @@ pub(super) struct Settings {
     pub telemetry: TelemetrySection,
     pub commit: CommitSection,
     pub sandbox: SandboxSection,
+    pub suggest: forge_mcp::SuggestOptions,
 }
 
 #[derive(Default, Deserialize)]

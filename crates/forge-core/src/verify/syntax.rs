@@ -112,7 +112,8 @@ struct Parser {
 impl Parser {
     fn next(&mut self) -> Option<Token> {
         let token = self.tokens.next()?;
-        if let Token::Word(Word { end, .. }) | Token::Redirect(end) | Token::Close(end) = &token {
+        if let Token::Word(Word { end, .. }) | Token::Redirect(end, _) | Token::Close(end) = &token
+        {
             self.end = *end;
         }
         Some(token)
@@ -188,7 +189,7 @@ impl Parser {
             self.simple()
         };
         self.depth -= 1;
-        while matches!(self.tokens.peek(), Some(Token::Redirect(_))) {
+        while matches!(self.tokens.peek(), Some(Token::Redirect(..))) {
             self.next();
         }
         command
@@ -245,7 +246,7 @@ impl Parser {
     fn simple(&mut self) -> Option<Command> {
         let mut words = Vec::new();
         let start = self.end;
-        while matches!(self.tokens.peek(), Some(Token::Word(_) | Token::Redirect(_))) {
+        while matches!(self.tokens.peek(), Some(Token::Word(_) | Token::Redirect(..))) {
             if let Token::Word(word) = self.next()? {
                 words.push(word);
             }

@@ -3,8 +3,9 @@
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Token {
     Word(Word),
-    /// The target of a redirection, which is no argument. It holds the offset of its end.
-    Redirect(usize),
+    /// The target of a redirection, which is no argument. It holds the offset of its end, and the
+    /// file if that is written to.
+    Redirect(usize, Option<String>),
     And,
     Or,
     Pipe,
@@ -46,10 +47,12 @@ pub(super) fn tokenize(text: &str) -> Option<Vec<Token>> {
         } else if let Some(operator) = lexer.redirection() {
             while lexer.eat(" ") {}
             let target = lexer.word()?;
+            let is_written = operator.ends_with(['>', '|']);
+            let written = is_written.then(|| target.text.clone());
             if operator.ends_with("<<-") || operator.trim_start_matches(char::is_numeric) == "<<" {
                 heredocs.push(target.text);
             }
-            tokens.push(Token::Redirect(target.end));
+            tokens.push(Token::Redirect(target.end, written));
         } else if let Some(operator) = lexer.operator() {
             tokens.push(operator);
         } else {

@@ -43,7 +43,8 @@ pub(super) fn judge(context: &Context, args: &SecretsArgs) -> Result<Verdict> {
     let Some(text) = &args.change.range else {
         let change = change::read(&repo, &args.change)?;
         let findings = secrets::judge(&local()?, &change, None);
-        return Ok(Verdict::of("secrets", findings, &count(change.len(), "staged file")));
+        let noun = if args.change.staged { "staged file" } else { "changed file" };
+        return Ok(Verdict::of("secrets", findings, &count(change.len(), noun)));
     };
     // A range is someone's proposal, which must not exempt itself.
     let range = Range::parse(&repo, text)?;
