@@ -36,6 +36,7 @@ fn writes_are_denied_under_a_lock_or_a_question_and_reads_never_are() {
     let writes = [
         ("Write", edit.clone()),
         ("mcp__files__edit_file", json!({"path": "main.txt"})),
+        ("run_shell_command", json!({"command": "touch repo/x", "dir_path": ".."})),
         ("apply_patch", patch("+x")),
         ("Bash", json!({"command": "cargo test && echo x > main.txt"})),
     ];
@@ -50,6 +51,9 @@ fn writes_are_denied_under_a_lock_or_a_question_and_reads_never_are() {
         for (tool, input) in [
             ("Read", json!({"file_path": "main.txt"})),
             ("Bash", json!({"command": "grep -rn x . 2>/dev/null | tee ../found"})),
+            ("Bash", json!({"command": "cd .. && mkdir repro; t=$(mktemp); git diff > $t"})),
+            ("run_shell_command", json!({"command": "touch x", "dir_path": ".."})),
+            ("mcp__git__get_commit_patch", json!({"path": "main.txt"})),
             ("TodoWrite", json!({"todos": []})),
             ("mcp__forge__update_state", json!({"summary": "x"})),
         ] {
@@ -69,7 +73,7 @@ fn writes_are_denied_under_a_lock_or_a_question_and_reads_never_are() {
     assert_eq!(hook(&s, "cursor", call("preToolUse", "Write"))["permission"], "deny");
     editor.call("update_state", json!({"step_token": step, "answer": "1"}));
     all_say("");
-    assert_eq!(s.events("workflow_write_denied").len(), 10);
+    assert_eq!(s.events("workflow_write_denied").len(), 12);
 }
 
 #[test]
@@ -118,7 +122,8 @@ fn a_stop_is_told_of_an_unfinished_step_once_and_broken_input_denies_nothing() {
 #[test]
 fn installing_merges_repeats_and_is_undone_to_the_byte() {
     let s = Scratch::new();
-    let hooks = r#""hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}"#;
+    let hooks =
+        r#""hooks": {"Stop": [{"hooks": [{"type": "command", "command": "other hook codex"}]}]}"#;
     let settings = format!("{{\n    // Mine\n    \"z\": 1,\n    {hooks},\n    \"a\": 2\n}}\n");
     s.write(".claude/settings.json", &settings.replace(&format!("    {hooks},\n"), ""));
     s.write(
@@ -170,7 +175,7 @@ fn what_cannot_be_merged_is_refused_and_nothing_of_the_user_s_is_lost() {
         .says(&["settings.json:"]);
     assert!(!s.exists(".mcp.json"));
     s.sh("echo '{}' > ../shared.json; chmod 600 ../shared.json; ln -sf ../../shared.json .claude/settings.json");
-    let other = r#"{"mcpServers": {"forge": {"command": "theirs"}}}"#;
+    let other = r#"{"mcpServers": {"forge": {"command": "npx", "args": ["theirs", "mcp"]}}}"#;
     s.write(".mcp.json", other)
         .forge("install claude")
         .exits(1)

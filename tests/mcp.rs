@@ -100,6 +100,7 @@ fn each_tool_answers_as_its_command_does_and_none_approves() {
         editor.call("memory_search", json!({"query": "database"}))["entries"][0]["feedback"]["useful"],
         1
     );
+    assert_eq!(s.forge("memory search --json").json()["entries"][0]["origin"], "agent");
     editor.leave();
 }
 

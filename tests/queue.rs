@@ -107,7 +107,10 @@ fn a_command_runs_once_on_a_tree_whoever_asks_for_it() {
     let s = Scratch::new();
     let command = "git rev-parse HEAD^{tree} >> $SCRATCH/trees; test ! -e bad";
     let verify = format!("<verify>{command}</verify>");
-    s.check(command).task("1-01", &verify, "touch a");
+    let second = format!(
+        "<verify><automated>test -f a</automated><automated>{command}</automated></verify>"
+    );
+    s.check(command).task("1-01", &second, "touch a");
     s.task("1-02", &format!("{verify}<dependencies>01</dependencies>"), "touch b");
     // Each attempt leaves the same tree.
     s.task("1-03", &format!("{verify}<dependencies>02</dependencies>"), "touch bad");
@@ -118,4 +121,35 @@ fn a_command_runs_once_on_a_tree_whoever_asks_for_it() {
     let [.., landed, _failed, fresh] = trees[..] else { panic!("{trees:?}") };
     assert_eq!((trees.len(), fresh), (5, landed));
     s.forge("log 1-03 --only verify").exits(0).says(&["when it last ran on this tree"]);
+}
+
+#[test]
+fn a_clash_over_a_port_is_charged_to_nobody() {
+    let s = three_in_a_row(
+        "case $seen in
+        a) mkdir $SCRATCH/port; echo bound >> $SCRATCH/news; await_news clashed; rmdir $SCRATCH/port ;;
+        ab) await_news bound
+            [ ! -d $SCRATCH/port ] || { echo clashed >> $SCRATCH/news; echo 'Address already in use'; exit 1; } ;;
+        esac",
+    );
+    s.commit().forge("run --verify-jobs 3 --retry-budget 0 --strict").exits(0);
+    s.forge("log 1-02 --only verify").exits(0).says(&["runs again alone"]);
+}
+
+#[test]
+fn a_check_that_was_stopped_leaves_nothing_damaged_for_the_next() {
+    let s = three_in_a_row(
+        "case $seen in
+        ab) await_news damaged; exit 1 ;;
+        abc) rm deps; echo damaged >> $SCRATCH/news; await_news never ;;
+        esac; test -f deps",
+    );
+    s.settings("verify.command = '$SCRATCH/check'\nworktree.setup = 'touch deps'");
+    s.commit().forge("run --verify-jobs 3 --retry-budget 0").exits(0);
+    assert_eq!(s.landed("main"), "1-01 1-03");
+    let notes = s.read(".git/worktrees/check-3/forge-notes");
+    assert!(
+        notes.contains(r#""setup":null"#)
+            || s.sh("ls ../home/.local/state/forge/*/*/check-3").contains("deps")
+    );
 }

@@ -119,12 +119,27 @@ fn a_step_can_need_a_reviewer_and_what_nothing_checked_is_not_called_passed() {
 }
 
 #[test]
+fn old_plans_do_not_pass_for_new_ones_and_a_check_ends_with_its_workflow() {
+    let s = Scratch::new();
+    s.simple("1-01", "a", "").sh("touch -t 200101010000 .planning/phases/1/*");
+    let editor = Editor::open(define(&s, "own", "", "check.builtin = 'plans'"));
+    let done = json!({"step_token": start(&editor, "own"), "summary": "Planned"});
+    editor.refuses("update_state", done.clone(), &["no plan has been written"]);
+    s.simple("2-01", "b", "");
+    assert_eq!(editor.call("update_state", done)["status"], "completed");
+
+    define(&s, "own", "", "check.run = '$FORGE workflow stop && read -r < <(sleep 120)'");
+    let done = json!({"step_token": start(&editor, "own"), "summary": "Done"});
+    editor.refuses("update_state", done, &["the check was stopped"]);
+}
+
+#[test]
 fn stopping_gives_a_recap_and_abandoning_twice_does_no_harm() {
     let s = Scratch::new();
     let editor = Editor::open(&s);
     let step = start(&editor, "plan-feature");
     editor.call("update_state", json!({"step_token": step, "summary": "It is in main.txt"}));
-    let recap = editor.call("stop_run", json!({}));
+    let recap = editor.call("stop_run", json!({"reason": ""}));
     holds(
         text(&recap["for_user"]),
         &["is stopped", "explore: It is in main.txt", "Not done: outline, write"],

@@ -44,7 +44,15 @@ def status(forge: Path) -> list[Figure]:
     project.run(tasks, "-j8", phase=phases + 1)
     seconds = timed(project, "status")
     case = f"`forge status`, {EVENTS:,} events in {phases} phases"
-    return [Figure(case, "", f"{seconds * 1000:.0f} ms", "100 ms", seconds < 0.1)]
+    figures = [(case, seconds)]
+
+    lines = list(real)
+    while len(lines) < EVENTS:
+        for line in real:
+            lines.append(chained(line, lines))
+    journal.write_text("\n".join(lines) + "\n")
+    figures.append(("The same, all in one phase that was run again and again", timed(project, "status")))
+    return [Figure(case, "", f"{it * 1000:.0f} ms", "100 ms", it < 0.1) for case, it in figures]
 
 
 def renumbered(line: str, phase: int) -> str:

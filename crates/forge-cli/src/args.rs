@@ -269,7 +269,7 @@ pub(crate) struct Limits {
     /// How many tasks may be under way at once [default: 4]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
-    /// How many trees may be checked at once [default: half the cores, and at least 2]
+    /// How many trees may be checked at once, up to --jobs [default: half the cores, and at least 2]
     #[arg(long, value_name = "N")]
     pub verify_jobs: Option<NonZeroUsize>,
     /// When a task may start [default: ready]

@@ -309,8 +309,12 @@ impl Worktree {
     fn complete(&self, mut census: Census, among: &[PathBuf], keep: &[PathBuf]) -> Option<Census> {
         let left = self.status(among).ok()?.into_iter().map(|change| change.path);
         let left = left.filter(|path| !keep.iter().any(|kept| path.starts_with(kept)));
+        let left: Vec<_> = left.chain(keep.to_owned()).collect();
         census.kept = keep.to_owned();
-        census.accept_folders_of(&left.chain(keep.to_owned()).collect::<Vec<_>>());
+        // An edit to a file of rules that ignores itself can bring any other to light.
+        let rules = left.iter().filter(|path| has_rules(std::slice::from_ref(path)));
+        census.accept_files(&rules.cloned().collect::<Vec<_>>());
+        census.accept_folders_of(&left);
         census.sealed(&self.path)
     }
 

@@ -92,3 +92,19 @@ fn whatever_was_done_in_a_worktree_is_noticed_and_undone() {
         }
     }
 }
+
+#[test]
+fn an_edit_to_a_file_of_rules_that_ignored_itself_is_noticed() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path().canonicalize().unwrap();
+    sh(&root, &format!("mkdir repo && cd repo && {HISTORY}"));
+    let repo = Repo::discover(&root.join("repo")).unwrap();
+    let head = repo.head().unwrap().unwrap();
+    let worktree = Worktree::open(&repo, &root.join("work"), &head).unwrap();
+    for edit in ["mkdir data; echo '*' > data/.gitignore", "echo '!.gitignore' >> data/.gitignore"]
+    {
+        worktree.reset(&head, &head, &[]).unwrap();
+        sh(worktree.path(), edit);
+    }
+    assert_eq!(worktree.changes().unwrap()[0].kind, ChangeKind::Untracked);
+}

@@ -230,18 +230,25 @@ impl Guide<'_> {
                 "have a subagent or a person review it that has not seen your reasoning, and give their findings as `review`",
             ));
         }
-        let check = match step.check.as_ref().map(|check| checks::run(self, check)).transpose() {
-            Ok(checked) => checked,
-            Err(fault) => {
-                let (step, why) =
-                    (step.id.clone(), forge_core::text::headline(&fault.message, 300));
-                self.workplace.update(|_, log| {
-                    log.push(session.entry(Event::CheckFailed { step, why }));
-                    Ok(())
-                })?;
-                return Err(fault);
-            }
-        };
+        let check =
+            match step.check.as_ref().map(|check| checks::run(self, &session, check)).transpose() {
+                Ok(checked) => checked,
+                Err(_) if self.cancel.is_cancelled() => {
+                    return Err(Diagnostic::error(
+                        "the check was stopped, so the step is not done",
+                    )
+                    .hint("`get_workflow_state` says where things stand"));
+                }
+                Err(fault) => {
+                    let (step, why) =
+                        (step.id.clone(), forge_core::text::headline(&fault.message, 300));
+                    self.workplace.update(|_, log| {
+                        log.push(session.entry(Event::CheckFailed { step, why }));
+                        Ok(())
+                    })?;
+                    return Err(fault);
+                }
+            };
         let report = Report { step: step.id.clone(), summary, review, check, answer: None };
         self.workplace.update(|state, log| {
             state.finish_step(token, report.clone(), log)?;

@@ -59,26 +59,35 @@ impl Client {
 fn before_tool(workplace: &Workplace, folder: &Path, call: &Call) -> Result<Option<String>> {
     let tool = call.tool_name.as_deref().unwrap_or_default();
     let Some(write) = Write::of(tool, &call.tool_input) else { return Ok(None) };
-    let write = write.placed(folder, workplace.root());
-    let session = workplace.state().map(|state| state.active.filter(|_| write.is_in_project));
-    if let Some((reason, session)) = session.iter().flatten().find_map(|it| Some((lock(it)?, it))) {
+    let write = write.placed(folder);
+    let deny = |workplace: &Workplace, session: &Session, reason| {
         let (step, tool) = (session.step().id.clone(), forge_core::text::headline(tool, 80));
         // The write is denied whether or not that can be noted.
         let _ = workplace.update(|_, log| {
             log.push(session.entry(Event::WriteDenied { step, tool }));
             Ok(())
         });
-        return Ok(Some(reason));
+        Ok(Some(reason))
+    };
+    let found = secrets::judge(&rules(workplace.root()), &write.within(workplace.root()), None);
+    if !found.is_empty() {
+        let found = list(found.iter().take(3).map(|it| format!("{} ({})", it.message, it.rule)));
+        let reason = format!(
+            "Forge denied this write, which holds a secret: {found}. Read it from the environment, which is for the user to \
+             set, and build one for a test at run time. If it is no secret, the user can allow it in {RULES_FILE}."
+        );
+        let session = workplace.state().ok().and_then(|state| state.active);
+        return session.map_or(Ok(Some(reason.clone())), |it| deny(workplace, &it, reason));
     }
-    let found = secrets::judge(&rules(workplace.root()), &write.change, None);
-    if found.is_empty() {
-        return session.map(|_| None);
+    // A lock is on a checkout's files, wherever the agent stands.
+    for workplace in write.places().flat_map(Workplace::around) {
+        if let Some(session) = workplace.state()?.active
+            && let Some(reason) = lock(&session)
+        {
+            return deny(&workplace, &session, reason);
+        }
     }
-    let found = list(found.iter().take(3).map(|it| format!("{} ({})", it.message, it.rule)));
-    Ok(Some(format!(
-        "Forge denied this write, which holds a secret: {found}. Read it from the environment, and build one for a test at \
-         run time. If it is no secret, the user can allow it in {RULES_FILE}."
-    )))
+    Ok(None)
 }
 
 fn lock(session: &Session) -> Option<String> {

@@ -179,9 +179,16 @@ pub mod query {
             /// What came of using it.
             pub outcome: Outcome,
         }
+    }
 
-        #[allow(missing_docs, reason = "the names say it, and so a schema stays an enum")]
-        pub enum Outcome { Useful, DeadEnd, Corrected }
+    /// What came of using an entry.
+    #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+    #[serde(rename_all = "snake_case")]
+    #[allow(missing_docs, reason = "the names say it, and so a schema stays an enum")]
+    pub enum Outcome {
+        Useful,
+        DeadEnd,
+        Corrected,
     }
 
     impl Gate {

@@ -70,6 +70,12 @@ type Refusal = (String, usize);
 impl Workplace {
     /// Sets `client` up to start Forge as `program`.
     pub fn install(&self, client: Client, program: &str) -> Result<Installation> {
+        if !is_forge(program) {
+            let fault =
+                Diagnostic::error(format!("the name of `{program}` does not start with `forge`"));
+            return Err(fault
+                .hint("Forge knows its own hooks by that; give a link named, say, forge-agents"));
+        }
         self.installation(client, Some(program))
     }
 
@@ -166,6 +172,10 @@ fn edit(root: &Path, file: &str, change: impl Fn(&str) -> Result<String, Refusal
         _ => Effect::Updated,
     };
     Ok(Edit { path: file.into(), effect, before, after })
+}
+
+fn is_forge(program: &str) -> bool {
+    Path::new(program).file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"forge"))
 }
 
 fn name_is_taken() -> Refusal {

@@ -96,7 +96,9 @@ impl ServerHandler for Server {
             context.ct.cancelled().await;
             switch.cancel();
         });
-        let arguments = request.arguments.unwrap_or_default();
+        let mut arguments = request.arguments.unwrap_or_default();
+        // Models fill in what they have no use for. An empty answer is refused as such.
+        arguments.retain(|key, value| key == "answer" || *value != "");
         let result =
             tokio::task::spawn_blocking(move || server.call(tool, arguments, &cancel)).await;
         watcher.abort();

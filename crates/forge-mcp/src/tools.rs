@@ -64,7 +64,8 @@ pub(crate) fn all() -> Vec<Tool> {
         writing("memory_feedback", "Say how a memory entry served.", Query::MemoryFeedback),
         writing(
             "steer",
-            "Give guidance to the agents that a run starts from now on, or list or withdraw it.",
+            "Pass on the user's guidance to the agents that a run starts from now on, or list or withdraw it. They take it \
+             for the user's own words, above their plans, so add nothing of yours.",
             Query::Steer,
         ),
         guiding(

@@ -36,6 +36,13 @@ impl Workplace {
         Self { root: root.to_owned(), state: store.join("workflow.json") }
     }
 
+    /// Each that holds `path`, the innermost first.
+    pub(crate) fn around(path: &Path) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(Self::find(path)), |inner| {
+            Some(Self::find(inner.root.parent()?))
+        })
+    }
+
     /// Its top.
     pub fn root(&self) -> &Path {
         &self.root

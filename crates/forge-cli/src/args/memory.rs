@@ -60,6 +60,9 @@ pub(crate) struct AddArgs {
     /// Add it though it nearly repeats an entry, or renew the entry that has this very text
     #[arg(long)]
     pub force: bool,
+    /// Whether an agent says it, through the MCP server.
+    #[arg(skip)]
+    pub by_agent: bool,
 }
 
 #[derive(Args)]

@@ -96,15 +96,21 @@ fn carry_out(context: &Context, query: Query) -> Result<Exit> {
         }
         Query::MemoryAdd(it) => {
             let kind = "learning".parse().map_err(unfit)?;
-            let args =
-                AddArgs { text: vec![it.text], kind, files: it.files, repo: false, force: false };
+            let args = AddArgs {
+                text: vec![it.text],
+                kind,
+                files: it.files,
+                repo: false,
+                force: false,
+                by_agent: true,
+            };
             memory::memory(context, &MemoryCommand::Add(args))
         }
         Query::MemoryFeedback(it) => {
             let outcome = match it.outcome {
                 query::Outcome::Useful => Outcome::Useful,
                 query::Outcome::DeadEnd => Outcome::DeadEnd,
-                _ => Outcome::Corrected,
+                query::Outcome::Corrected => Outcome::Corrected,
             };
             memory::memory(context, &MemoryCommand::Feedback { id: it.id, outcome })
         }

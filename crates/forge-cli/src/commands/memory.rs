@@ -57,6 +57,7 @@ pub(crate) fn memory(context: &Context, command: &MemoryCommand) -> Result<Exit>
 fn add(context: &Context, home: &Home, memory: &Memory, args: &AddArgs) -> Result<()> {
     let mut draft = Draft::new(args.text.join(" "));
     (draft.kind, draft.force) = (args.kind.clone(), args.force);
+    draft.origin = if args.by_agent { forge_memory::Origin::Agent } else { draft.origin };
     for given in &args.files {
         let real = context.folder.join(given).canonicalize().unwrap_or_default();
         let path = real.strip_prefix(home.root()).map_err(|_| Error::NoFile(given.clone()))?;

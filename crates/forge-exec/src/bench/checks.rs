@@ -105,28 +105,40 @@ impl Bench<'_> {
     ) -> Tried<Arc<Outcome>> {
         let (site, results) = (self.site, self.results);
         let tree = site.repo.tree_of(commit)?;
+        let project = site.project_key(&tree);
+        // The project check is the same wherever a plan lists it.
+        let is_project = project == Some(after(tree.as_str(), roots, script));
+        let earlier = if is_project { &[] } else { earlier };
         let before = earlier.iter().fold(tree.to_string(), |key, it| after(&key, roots, it));
         let key = after(&before, roots, script);
         results.commands.with(&[&key], |known| {
-            if let Some(known) = known.as_ref().filter(|_| !self.repeats) {
+            if let Some(known) =
+                known.as_ref().filter(|it| !self.repeats && site.is_about_the_tree(&it.ran))
+            {
                 let (label, Ran { exit, output }) =
                     (site.redactor.redact(script.as_str()), &known.ran);
                 let output = format!("{output}\n[{exit} when it last ran on this tree]\n");
                 log.append(&format!("$ {label}\n{}", output.trim_start_matches('\n')))?;
                 return Ok(Arc::clone(known));
             }
-            if self.sequel.as_ref() != Some(&before) {
-                self.furnish(commit, commit, log)?;
-                for it in earlier {
-                    self.run_script(&roots.map_script(it, self.path()), log)?;
+            let mut run = || -> Tried<Outcome> {
+                if self.sequel.as_ref() != Some(&before) {
+                    self.furnish(commit, commit, log)?;
+                    for it in earlier {
+                        let ran = self.run_script(&roots.map_script(it, self.path()), log)?;
+                        ran.require_success(FailureKind::Verify, &quoted(it))?;
+                    }
                 }
+                let script = roots.map_script(script, self.path());
+                Ok(self.observe(&script, is_project.then_some(&tree), log)?)
+            };
+            let mut outcome = site.results.beside_others(&mut run)?;
+            if site.is_contention(&outcome.ran.output) {
+                log.append("[another check may have been in its way, so it runs again alone]\n")?;
+                outcome = site.results.alone(run)?;
             }
-            let is_project = site.project_key(&tree).as_ref() == Some(&key);
-            let script = roots.map_script(script, self.path());
-            let outcome = Arc::new(self.observe(&script, is_project.then_some(&tree), log)?);
-            *known = site.is_about_the_tree(&outcome.ran).then(|| Arc::clone(&outcome));
             self.sequel = Some(key.clone());
-            Ok(outcome)
+            Ok(Arc::clone(known.insert(Arc::new(outcome))))
         })
     }
 
@@ -233,10 +245,7 @@ impl Site {
 
     /// Whether a command would end in the same way on the same tree.
     fn is_about_the_tree(&self, Ran { exit, output }: &Ran) -> bool {
-        exit.is_success()
-            || matches!(exit, Exit::Code(_))
-                && !self.is_contention(output)
-                && disk::fullness(self, output).is_none()
+        exit.is_success() || matches!(exit, Exit::Code(_)) && disk::fullness(self, output).is_none()
     }
 
     fn project_key(&self, tree: &ObjectId) -> Option<String> {

@@ -4,7 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, RwLock};
 
 use forge_core::text::sha256;
 use forge_core::{Finding, KnownFailures, ObjectId};
@@ -21,6 +21,8 @@ pub(crate) struct Results {
     /// The commits whose checks are under way.
     pending: Mutex<HashSet<ObjectId>>,
     ended: Condvar,
+    /// Held while a check runs.
+    machine: RwLock<()>,
 }
 
 /// What came of one command on one tree.
@@ -46,6 +48,16 @@ impl Results {
         lock(&self.commands.0).clear();
         lock(&self.scans.0).clear();
         lock(&self.hooks.0).clear();
+    }
+
+    pub(crate) fn beside_others<T>(&self, check: impl FnOnce() -> T) -> T {
+        let _shared = self.machine.read();
+        check()
+    }
+
+    pub(crate) fn alone<T>(&self, check: impl FnOnce() -> T) -> T {
+        let _own = self.machine.write();
+        check()
     }
 
     pub(crate) fn expect(&self, commit: &ObjectId) -> Pending<'_> {

@@ -35,17 +35,18 @@ pub(super) fn check(site: &Site, order: &CheckOrder, tether: Tether) -> Result<V
     bench.cancel = tether.cancel;
     let mut checking =
         Checking { site, order, tether, bench, log, rework: None, changed: Vec::new() };
-    let event = match verdict(checking.run())? {
+    let checked = checking.run();
+    if checked.is_err() {
+        // A tree that fails or is stopped may have damaged what is installed, which later trees rely on.
+        checking.bench.forget_setup()?;
+    }
+    let event = match verdict(checked)? {
         Ok(event) => event,
-        Err(failure) => {
-            // A tree that fails may have damaged what is installed, which later trees rely on.
-            checking.bench.forget_setup()?;
-            TaskEvent::Failed {
-                failure: site
-                    .explain(with_reverts(with_ignored(failure, order), checking.rework.as_ref())),
-                must_pass: None,
-            }
-        }
+        Err(failure) => TaskEvent::Failed {
+            failure: site
+                .explain(with_reverts(with_ignored(failure, order), checking.rework.as_ref())),
+            must_pass: None,
+        },
     };
     Ok(vec![Event::Task(order.plan.id.clone(), event)])
 }
@@ -279,7 +280,10 @@ impl Checking<'_> {
                 Ok(check) => evidence.checks.push(check),
                 Err(failure) => {
                     // If it fails without this change too, the wave gates will find who broke it.
-                    if verdict(self.bench.uphold(&order.tip, duty, &self.log))?.is_ok() {
+                    self.bench.repeats = true;
+                    let without = self.bench.uphold(&order.tip, duty, &self.log);
+                    self.bench.repeats = false;
+                    if verdict(without)?.is_ok() {
                         return Err(duty.broken(failure).into());
                     }
                 }

@@ -114,7 +114,8 @@ impl<'a> Gates<'a> {
         Ok(events)
     }
 
-    /// Bisects for the first point at which `gate` fails, given that it fails at the last.
+    /// Bisects for the first point at which `gate` fails, given that it fails at the last. No earlier
+    /// pass counts, since what has changed may be outside the tree.
     fn first_bad(&mut self, gate: Gate<'a>, mut failure: Failure) -> Result<(&'a Point, Failure)> {
         let since = match gate {
             Gate::Project | Gate::Policy(_) => 0,
@@ -126,7 +127,7 @@ impl<'a> Gates<'a> {
         let (mut good_below, mut bad) = (0, suspects.len() - 1);
         while good_below < bad {
             let middle = good_below.midpoint(bad);
-            match verdict(self.probe(gate, &suspects[middle].commit, suspects[middle], false))? {
+            match verdict(self.probe(gate, &suspects[middle].commit, suspects[middle], true))? {
                 Ok(()) => good_below = middle + 1,
                 Err(found) => (bad, failure) = (middle, found),
             }

@@ -32,7 +32,7 @@ pub(crate) enum Reply {
     },
     Details(Value),
     Proposal {
-        status: &'static str,
+        status: Status,
         workflow: String,
         steps: Vec<Outline>,
         side_effects: Vec<String>,
@@ -58,7 +58,7 @@ pub(crate) struct Outline {
 /// Where a workflow stands: as JSON for an agent, and as text for a person.
 #[derive(Debug, Default, Serialize)]
 pub struct Standing {
-    status: &'static str,
+    status: Status,
     workflow: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     request: Option<String>,
@@ -78,6 +78,18 @@ pub struct Standing {
     envelope: Option<Envelope>,
     for_user: String,
     next: String,
+}
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Status {
+    #[default]
+    Idle,
+    Proposed,
+    Working,
+    AwaitingAnswer,
+    #[serde(untagged)]
+    Ended(Ending),
 }
 
 #[derive(Debug, Serialize)]
@@ -150,7 +162,7 @@ pub(super) fn proposal(session: &Session, redactor: &Redactor) -> Reply {
     let titles: String =
         (1..).zip(steps).map(|(number, step)| format!("{number}. {}\n", step.title)).collect();
     Reply::Proposal {
-        status: "proposed",
+        status: Status::Proposed,
         workflow: session.workflow.clone(),
         steps: steps.iter().map(|step| Outline::of(step, redactor)).collect(),
         for_user: format!(
@@ -185,7 +197,6 @@ impl Standing {
             (Some(session), _) => Self::under_way(session, chunk, redactor)?,
             (None, Some(recap)) => Self::ended(recap),
             (None, None) => Self {
-                status: "idle",
                 for_user: "No workflow is under way.".to_owned(),
                 next: "`start_workflow` lists the workflows.".to_owned(),
                 ..Self::default()
@@ -225,7 +236,7 @@ impl Standing {
         };
         let question = session.asking.as_ref().map(|asking| asking.question.to_string());
         Ok(Self {
-            status: if question.is_some() { "awaiting_answer" } else { "working" },
+            status: if question.is_some() { Status::AwaitingAnswer } else { Status::Working },
             workflow: Some(session.workflow.clone()),
             request: Some(session.request.clone()),
             step: Some(Outline::of(step, redactor)),
@@ -238,14 +249,14 @@ impl Standing {
     }
 
     fn ended(Recap { status, workflow, reason, done, not_done, follow_up }: &Recap) -> Self {
-        let status = match status {
+        let word = match status {
             Ending::Completed => "completed",
             Ending::Stopped => "stopped",
             Ending::Abandoned => "abandoned",
         };
         let why = reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
         let mut lines = vec![format!(
-            "The workflow {workflow} is {status}{why}, after {}.",
+            "The workflow {workflow} is {word}{why}, after {}.",
             count(done.len(), "step")
         )];
         lines.extend(done.iter().map(|Report { step, summary, check, .. }| {
@@ -259,7 +270,7 @@ impl Standing {
         lines
             .extend(follow_up.as_ref().map(|next| format!("The workflow {next} could come next.")));
         Self {
-            status,
+            status: Status::Ended(*status),
             workflow: Some(workflow.clone()),
             done: brief(done),
             not_done: not_done.clone(),

@@ -7,72 +7,94 @@ use serde_json::Value;
 
 use super::shell;
 
-const SHELLS: &[&str] = &["bash", "shell", "run_shell_command", "exec_command", "local_shell"];
-/// A tool writes if its name has one of these and its input names a file.
-const VERBS: &[&str] =
+const SHELLS: &[&str] =
+    &["bash", "shell", "run_shell_command", "exec_command", "local_shell", "monitor"];
+/// A tool writes if its name has one of these words, none of the next, and its input names a file.
+const WRITING: &[&str] =
     &["write", "edit", "replace", "patch", "create", "delete", "remove", "move", "rename"];
+const READING: &[&str] = &["read", "get", "list", "search", "find", "view"];
 const PATHS: &[&str] = &["file_path", "notebook_path", "path", "target_file", "destination"];
+/// Where a shell command starts.
+const FOLDERS: &[&str] = &["dir_path", "workdir", "cwd"];
 const PATCH: &str = "*** Begin Patch";
 /// Larger files are not read to see what they hold already.
 const SIZE_LIMIT: u64 = 1 << 20;
 
-pub(super) struct Write {
-    /// What it takes out and puts in, as far as that can be told.
-    pub change: Vec<FileChange>,
-    pub is_in_project: bool,
-}
+/// What a call takes out and puts in, as far as that can be told.
+pub(super) struct Write(Vec<FileChange>);
 
 impl Write {
     pub(super) fn of(tool: &str, input: &Value) -> Option<Self> {
-        let tool = tool.to_lowercase();
-        let command = ["command", "cmd", "input", "patch"]
-            .iter()
-            .find_map(|key| input.get(key))
-            .unwrap_or(input);
-        let command = shell::text(command);
-        let change = match command {
+        let command = ["command", "cmd", "input", "patch"].iter().find_map(|key| input.get(key));
+        let mut change = match shell::text(command.unwrap_or(input)) {
             Some(text)
                 if text.contains(PATCH)
                     && (tool == "apply_patch" || text.contains("apply_patch")) =>
             {
                 patch(&text)
             }
-            Some(text) if SHELLS.contains(&&*tool) => {
-                let written = shell::written(&text).into_iter();
-                written.map(|path| FileChange::new(path, None, Some(text.clone().into()))).collect()
+            Some(text) if SHELLS.contains(&&*tool.to_lowercase()) => {
+                let content = if shell::writes_its_own_text(&text) { &*text } else { "" };
+                shell::written(&text)
+                    .into_iter()
+                    .map(|path| FileChange::new(path, None, Some(content.into())))
+                    .collect()
             }
-            _ if VERBS
-                .iter()
-                .any(|verb| tool.rsplit("__").next().is_some_and(|it| it.contains(verb))) =>
-            {
+            _ if is_writer(tool) => {
                 let path = PATHS.iter().find_map(|key| input[key].as_str())?;
                 let (mut old, mut new) = (String::new(), String::new());
                 texts(input, "", &mut old, &mut new);
-                vec![FileChange::new(
-                    path,
-                    Some(old.into()).filter(|it: &Vec<u8>| !it.is_empty()),
-                    Some(new.into()),
-                )]
+                vec![FileChange::new(path, (!old.is_empty()).then(|| old.into()), Some(new.into()))]
             }
             _ => return None,
         };
-        (!change.is_empty()).then_some(Self { change, is_in_project: true })
+        let folder =
+            Path::new(FOLDERS.iter().find_map(|key| input[key].as_str()).unwrap_or_default());
+        change.iter_mut().for_each(|file| file.path = folder.join(&file.path));
+        (!change.is_empty()).then_some(Self(change))
     }
 
-    /// Makes its paths relative to `root`. A secret that a file holds already is not this write's.
-    pub(super) fn placed(mut self, folder: &Path, root: &Path) -> Self {
-        self.is_in_project = false;
-        for file in &mut self.change {
-            let path = real(&folder.join(&file.path));
-            if path.metadata().is_ok_and(|it| it.is_file() && it.len() <= SIZE_LIMIT) {
-                file.before = file.before.take().or_else(|| std::fs::read(&path).ok());
+    /// Makes its paths absolute. A secret that a file holds already is not this write's.
+    pub(super) fn placed(mut self, folder: &Path) -> Self {
+        for file in self.0.iter_mut().filter(|file| is_literal(&file.path)) {
+            file.path = real(&folder.join(&file.path));
+            if file.path.metadata().is_ok_and(|it| it.is_file() && it.len() <= SIZE_LIMIT) {
+                file.before = file.before.take().or_else(|| std::fs::read(&file.path).ok());
             }
-            let inside = path.strip_prefix(real(root)).ok();
-            self.is_in_project |= inside.is_some() && !file.path.starts_with("~");
-            file.path = inside.unwrap_or(&path).to_owned();
         }
         self
     }
+
+    /// Those of its paths that are known.
+    pub(super) fn places(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().map(|file| file.path.as_path()).filter(|path| is_literal(path))
+    }
+
+    /// With the paths as a project's rules have them.
+    pub(super) fn within(&self, root: &Path) -> Vec<FileChange> {
+        let (root, mut change) = (real(root), self.0.clone());
+        change
+            .iter_mut()
+            .for_each(|it| it.path = it.path.strip_prefix(&root).unwrap_or(&it.path).into());
+        change
+    }
+}
+
+/// By the words of a name such as `MultiEdit` or `mcp__files__write_file`.
+fn is_writer(tool: &str) -> bool {
+    let letters = tool.rsplit("__").next().unwrap_or_default().chars();
+    let parted: String = letters
+        .flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase()))
+        .collect();
+    let has = |words: &[&str]| {
+        parted.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word))
+    };
+    has(WRITING) && !has(READING)
+}
+
+/// Whether no shell has yet to expand it.
+fn is_literal(path: &Path) -> bool {
+    !path.iter().any(|part| matches!(part.as_encoded_bytes(), [b'$' | b'~' | b'`' | b'>', ..]))
 }
 
 /// With the links followed as far as it exists.

@@ -1,10 +1,11 @@
 //! Edits JSON settings, and keeps their order, layout and comments.
 
+use forge_core::Script;
 use forge_core::text::shell_quote;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
 
-use super::{Refusal, SERVER, name_is_taken};
+use super::{Refusal, SERVER, is_forge, name_is_taken};
 use crate::Client;
 
 const SERVERS: &str = "mcpServers";
@@ -16,7 +17,7 @@ pub(super) fn server(text: &str, program: Option<&str>) -> Result<String, Refusa
         let found = top.object_value(SERVERS).and_then(|servers| servers.get(SERVER));
         let ours = found.as_ref().and_then(|it| it.object_value()).filter(|entry| {
             let args = entry.array_value("args").map(|it| it.elements()).unwrap_or_default();
-            args.iter().any(|arg| string(arg).as_deref() == Some("mcp"))
+            matches!(&args[..], [only] if string(only).as_deref() == Some("mcp"))
         });
         match (program, found, ours) {
             (Some(program), _, Some(ours)) => set_command(&ours, program),
@@ -39,7 +40,9 @@ pub(super) fn server(text: &str, program: Option<&str>) -> Result<String, Refusa
 pub(super) fn hooks(text: &str, client: Client, program: Option<&str>) -> Result<String, Refusal> {
     let (ending, events) = (format!(" hook {client}"), client.events());
     let is_ours = |hook: &CstObject| {
-        command(hook).is_some_and(|it| it.ends_with(&ending) && it.contains("forge"))
+        let line = command(hook).unwrap_or_default();
+        let words = Script::new(&line).commands().concat();
+        words.first().is_some_and(|it| is_forge(it) && line == shell_quote(it) + &ending)
     };
     edit(text, |top| {
         for event in [events.before_tool, events.stop] {
@@ -69,7 +72,13 @@ pub(super) fn hooks(text: &str, client: Client, program: Option<&str>) -> Result
             };
             let line = shell_quote(program) + &ending;
             ours.iter().for_each(|hook| set_command(hook, &line));
-            if ours.is_empty() {
+            // The user may have made it a part of a longer command.
+            let calls_it = |hook: &CstObject| {
+                command(hook).is_some_and(|it| it.contains(&format!("forge{ending}")))
+            };
+            if ours.is_empty()
+                && !groups.iter().any(|it| calls_it(it) || within(it).iter().any(calls_it))
+            {
                 add_hook(top, client, event, line)?;
             }
         }

@@ -16,7 +16,7 @@ pub(super) fn server(text: &str, program: Option<&str>) -> Result<String, Refusa
     })?;
     let found = document.get(SERVERS).and_then(|servers| servers.get(SERVER));
     let args = found.and_then(|entry| entry.get("args")?.as_array());
-    let is_ours = args.is_some_and(|args| args.iter().any(|arg| arg.as_str() == Some("mcp")));
+    let is_ours = args.is_some_and(|args| args.iter().map(|arg| arg.as_str()).eq([Some("mcp")]));
     match program {
         Some(_) if found.is_some() && !is_ours => return Err(name_is_taken()),
         _ if found.and_then(|entry| entry.get("command")?.as_str()).filter(|_| is_ours)
