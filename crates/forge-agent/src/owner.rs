@@ -4,7 +4,9 @@
 //! So every supervised command carries a variable that its descendants inherit, and a process is
 //! only ever signalled for carrying it. One that clears its environment is not found.
 
+use std::net::SocketAddrV4;
 use std::os::fd::OwnedFd;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -42,15 +44,35 @@ impl Owner {
 
     /// Whether this process, or one that it descends from, was started for this owner.
     pub fn has_started_this_process(&self) -> bool {
+        std::env::var_os(&self.variable).is_some() || self.has_started(std::process::id())
+    }
+
+    /// Whether such a process holds the TCP socket whose own end is `address`.
+    pub fn holds_socket(&self, address: SocketAddrV4) -> bool {
+        // The kernel prints each word of an address as this machine reads it.
+        let word = |bytes: [u8; 4]| format!("{:08X}", u32::from_ne_bytes(bytes));
+        let end = format!("{}:{:04X}", word(address.ip().octets()), address.port());
+        let tables = ["tcp", "tcp6"].map(|it| std::fs::read_to_string(format!("/proc/net/{it}")));
+        let rows = tables.iter().flatten().flat_map(|table| table.lines());
+        let sockets: Vec<PathBuf> = rows
+            .map(|row| Vec::from_iter(row.split_whitespace()))
+            .filter(|row| row.get(1).is_some_and(|own| own.ends_with(&end)))
+            .filter_map(|row| Some(format!("socket:[{}]", row.get(9)?).into()))
+            .collect();
+        let holds = |pid: &u32| {
+            let mut files = std::fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+            files.any(|file| file.path().read_link().is_ok_and(|it| sockets.contains(&it)))
+        };
+        processes().filter(holds).any(|pid| self.has_started(pid))
+    }
+
+    fn has_started(&self, pid: u32) -> bool {
         let parent = |pid: &u32| {
             let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
             status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
         };
         let prefix = format!("{}=", self.variable);
-        std::env::var_os(&self.variable).is_some()
-            || std::iter::successors(Some(std::process::id()), parent)
-                .take(256)
-                .any(|pid| carries(pid, &prefix))
+        std::iter::successors(Some(pid), parent).take(256).any(|pid| carries(pid, &prefix))
     }
 
     pub(crate) fn mark(&self, command: &mut Command) -> Mark {
@@ -69,6 +91,11 @@ impl Mark {
     pub(crate) fn signal_all_but(&self, spared: Pid, signal: Signal) {
         signal_marked(&self.0, spared, signal);
     }
+}
+
+fn processes() -> impl Iterator<Item = u32> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
 /// Whether the process was started with an environment entry that starts with `prefix`.
@@ -99,8 +126,7 @@ fn signal_marked(prefix: &str, spared: Pid, signal: Signal) -> Vec<OwnedFd> {
     use rustix::process::{PidfdFlags, pidfd_open, pidfd_send_signal};
 
     let is_marked = |pid: Pid| carries(pid.as_raw_nonzero(), prefix);
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    let pids = entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?));
+    let pids = processes().filter_map(|pid| Pid::from_raw(pid.try_into().ok()?));
     let signalled = pids.filter(|pid| *pid != spared && is_marked(*pid)).filter_map(|pid| {
         // The handle names one process for good, so the mark read after it is that process's.
         let handle = pidfd_open(pid, PidfdFlags::empty()).ok().filter(|_| is_marked(pid))?;

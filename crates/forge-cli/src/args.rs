@@ -6,6 +6,7 @@ pub(crate) mod gate;
 pub(crate) mod graph;
 pub(crate) mod memory;
 pub(crate) mod plan;
+pub(crate) mod publish;
 pub(crate) mod telemetry;
 
 use std::io::IsTerminal;
@@ -52,6 +53,27 @@ pub(crate) enum Command {
     },
     /// Say the one thing to do now
     Next,
+    /// Show a run in the browser, where you can also approve, answer, steer and pause
+    Ui {
+        /// The phase [default: the one last run]
+        phase: Option<PhaseId>,
+        /// The port on 127.0.0.1 [default: any that is free]
+        #[arg(long, value_name = "N")]
+        port: Option<u16>,
+    },
+    /// Print what changed and on what evidence, or write the browser's view as one file
+    Report {
+        /// The phase [default: the one last run]
+        phase: Option<PhaseId>,
+        /// Write the view of `forge ui`, to forge-report.html unless --output names a file
+        #[arg(long)]
+        html: bool,
+        /// Write to this file, or with - to standard output
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Post a phase's report to a pull request or a Jira issue
+    Publish(publish::PublishArgs),
     /// Give guidance to the agents that start from now on, or list or cancel it
     Steer(SteerArgs),
     /// Stop the active run cleanly; `forge run` carries on

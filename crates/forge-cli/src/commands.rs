@@ -24,14 +24,17 @@ pub(crate) mod next;
 pub(crate) mod pause;
 pub(crate) mod plan;
 pub(crate) mod planning;
+pub(crate) mod publish;
 pub(crate) mod push;
 pub(crate) mod repair;
+pub(crate) mod report;
 pub(crate) mod review;
 pub(crate) mod run;
 pub(crate) mod stats;
 pub(crate) mod status;
 pub(crate) mod steer;
 pub(crate) mod telemetry;
+pub(crate) mod ui;
 
 use std::path::PathBuf;
 

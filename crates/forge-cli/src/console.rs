@@ -168,15 +168,3 @@ pub(crate) fn written(result: io::Result<()>) -> Result<()> {
         _ => Ok(()),
     }
 }
-
-/// Spells out the characters by which a line could look other than it is.
-pub(crate) fn visible(line: &str) -> String {
-    let is_hidden = |c: char| {
-        c.is_control() && c != '\t'
-            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    let line = line.strip_suffix('\r').unwrap_or(line);
-    line.chars()
-        .map(|c| if is_hidden(c) { c.escape_unicode().to_string() } else { c.to_string() })
-        .collect()
-}

@@ -34,6 +34,14 @@ pub(crate) struct Failed {
     pub exit: Exit,
 }
 
+impl Failed {
+    /// The one cause, for a caller that has room for no more.
+    pub(crate) fn first(error: impl Into<Self>) -> Diagnostic {
+        let mut all = error.into().diagnostics.into_iter();
+        all.find(Diagnostic::is_error).unwrap_or_else(|| Diagnostic::error("it failed"))
+    }
+}
+
 impl From<Outcome> for Exit {
     fn from(outcome: Outcome) -> Self {
         match outcome {

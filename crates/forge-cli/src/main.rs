@@ -86,6 +86,11 @@ fn dispatch(context: &Context, command: Command) -> Result<Exit> {
     match command {
         Command::Run(args) => commands::run::run(context, &args),
         Command::Status { phase } => commands::status::status(context, phase.as_ref()),
+        Command::Ui { phase, port } => commands::ui::ui(context, phase.as_ref(), port),
+        Command::Report { phase, html, output } => {
+            commands::report::report(context, phase.as_ref(), html, output.as_deref())
+        }
+        Command::Publish(args) => commands::publish::publish(context, &args),
         Command::Log(args) => commands::log::log(context, &args),
         Command::Plan(PlanCommand::Show(args)) => commands::plan::show(context, &args),
         Command::Plan(PlanCommand::Check { phase }) => {

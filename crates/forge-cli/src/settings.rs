@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use forge_agent::{Agent, Kind, Prices};
+use forge_channels::{GitHubOptions, JiraOptions, Webhook};
 use forge_core::doubt::Mode;
 use forge_core::{Budget, Diagnostic, Script};
 use forge_exec::{Deadline, Options, Scanner, Schedule};
@@ -49,6 +50,18 @@ pub(crate) fn for_suggestions(root: &Path) -> Result<forge_mcp::SuggestOptions, 
     Ok(Settings::read(root)?.suggest)
 }
 
+/// Where a team is told of a run.
+pub(crate) struct Channels {
+    pub webhooks: Vec<Webhook>,
+    pub github: GitHubOptions,
+    pub jira: JiraOptions,
+}
+
+pub(crate) fn for_channels(root: &Path) -> Result<Channels, Diagnostic> {
+    let Settings { notify, publish, .. } = Settings::read(root)?;
+    Ok(Channels { webhooks: notify, github: publish.github, jira: publish.jira })
+}
+
 /// The options that `forge.toml` alone gives.
 pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
     let Settings {
@@ -67,6 +80,8 @@ pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
         commit,
         sandbox,
         suggest: _,
+        notify: _,
+        publish: _,
     } = Settings::read(root)?;
     let mut options = Options::new(
         worktree.root.map_or_else(|| default_worktrees(root), |folder| from_home(&folder)),

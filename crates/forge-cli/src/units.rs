@@ -57,13 +57,6 @@ fn moment_after(text: &str, now: &ZonedDateTime) -> Result<Timestamp, String> {
     })
 }
 
-/// A moment on the local clock, with its date if that is not today's.
-pub(crate) fn clock(moment: Timestamp) -> String {
-    let local = |moment: Timestamp| moment.to_zoned_datetime(TimeZone::system());
-    let is_today = local(moment).date() == local(Timestamp::now()).date();
-    local(moment).strftime(if is_today { "%H:%M:%S %Z" } else { "%F %H:%M %Z" }).to_string()
-}
-
 impl FromStr for Since {
     type Err = String;
 

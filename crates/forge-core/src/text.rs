@@ -76,6 +76,19 @@ pub fn printable(text: &str) -> String {
         .into_owned()
 }
 
+/// Spells out the characters by which a line could look other than it is.
+pub fn visible(line: &str) -> String {
+    let is_hidden = |c: char| {
+        c.is_control() && c != '\t'
+            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let line = line.strip_suffix('\r').unwrap_or(line);
+    line.chars()
+        .map(|c| if is_hidden(c) { c.escape_unicode().to_string() } else { c.to_string() })
+        .collect()
+}
+
+
 /// About how many of a model's tokens so many bytes of text are.
 pub fn tokens_in(bytes: usize) -> u64 {
     bytes.div_ceil(4) as u64

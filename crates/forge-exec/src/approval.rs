@@ -1,5 +1,7 @@
 //! A person's ruling on a change that waits for one.
 
+use std::net::SocketAddrV4;
+
 use forge_agent::Cancel;
 use forge_core::{Diagnostic, PhaseId, TaskId};
 use forge_journal::{Event, Hold, PhaseState, Reply, Ruling, Stage, Store};
@@ -84,6 +86,12 @@ impl Project {
         Ok(by)
     }
 
+    /// Whether the client end of a local TCP connection is held by an agent or a check. Only Linux
+    /// can tell.
+    pub fn is_agents(&self, client: SocketAddrV4) -> bool {
+        self.owner().holds_socket(client)
+    }
+
     /// Approves just what `proposal` shows or, given a `rejection`, sends it back to an agent.
     pub fn rule(
         self,
@@ -134,7 +142,7 @@ impl Project {
     }
 
     /// Pushes a phase's run as this clone has it, and returns what went wrong.
-    pub fn publish(mut self, phase: &PhaseId, options: Options) -> Result<Vec<Diagnostic>> {
+    pub fn share(mut self, phase: &PhaseId, options: Options) -> Result<Vec<Diagnostic>> {
         let _recorder = self.lock()?;
         self.push(phase, options)
     }

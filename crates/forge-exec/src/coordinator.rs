@@ -241,7 +241,10 @@ impl Coordinator {
         self.jobs.remove(job);
         match job {
             Job::Agent(id) => self.settle_agent(id, &mut answer),
-            Job::Check(id) => return self.queue.answered(id, answer),
+            Job::Check(id) => {
+                self.record(Event::Task(id.clone(), TaskEvent::CheckEnded));
+                return self.queue.answered(id, answer);
+            }
             Job::Branch => self.branch_is_checking = false,
         }
         self.accept(job, answer);

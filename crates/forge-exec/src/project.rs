@@ -61,6 +61,16 @@ impl Project {
         self.repo.root()
     }
 
+    /// The name of the checkout's folder.
+    pub fn name(&self) -> String {
+        self.root().file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Its repository.
+    pub fn repo(&self) -> &Repo {
+        &self.repo
+    }
+
     /// Where its journal, locks and logs are.
     pub fn store(&self) -> &Store {
         &self.store
@@ -102,6 +112,11 @@ impl Project {
 
     /// Where a phase stands: by default the one last run, or else the first unfinished one.
     pub fn status(&self, phase: Option<&PhaseId>) -> Result<Status> {
+        self.state(phase).map(|(state, live)| Status::of(&state, live))
+    }
+
+    /// All that its status is drawn from, and whether a process is running it.
+    pub fn state(&self, phase: Option<&PhaseId>) -> Result<(PhaseState, bool)> {
         let id = self.phase_in_hand(phase)?;
         let live = self.ledger.latest() == Some(&id) && RunLock::holder(&self.store).is_some();
         let mut state = match self.ledger.phase(&id) {
@@ -112,7 +127,7 @@ impl Project {
             }
         };
         self.add_steering(&mut state);
-        Ok(Status::of(&state, live))
+        Ok((state, live))
     }
 
     /// The phase that new work would go to: the one that is running, or else the first unfinished one.

@@ -27,6 +27,12 @@ impl Repo {
         Ok(self.git().arg("remote").text()?.lines().map(str::to_owned).collect())
     }
 
+    /// The address of `remote` as the settings have it, which may hold a password.
+    pub fn remote_url(&self, remote: &str) -> Result<Option<String>> {
+        let url = self.git().args(["config", "--get", &format!("remote.{remote}.url")]).ask()?;
+        Ok(url.map(|url| String::from_utf8_lossy(&url).trim().to_owned()))
+    }
+
     /// Whether this clone was made with all the branches of `remote`, and all their history.
     pub fn mirrors(&self, remote: &str) -> Result<bool> {
         let key = format!("remote.{remote}.fetch");

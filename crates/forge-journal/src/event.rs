@@ -275,6 +275,13 @@ pub enum TaskEvent {
         /// What it had written, if anything.
         candidate: Option<Candidate>,
     },
+    /// Its tree is being checked. The verdict may count only later, or never.
+    CheckStarted {
+        /// The commit that it is put on.
+        parent: ObjectId,
+    },
+    /// That check has ended, or was stopped.
+    CheckEnded,
     /// Its tree failed a check.
     #[serde(rename = "task_failed")]
     Failed {

@@ -21,6 +21,7 @@
 //! ```
 
 pub mod audit;
+mod caption;
 mod error;
 mod event;
 mod excerpt;
@@ -38,6 +39,7 @@ mod steering;
 mod store;
 pub mod views;
 
+pub use caption::{Caption, Tone, clock};
 pub use error::Error;
 pub use event::{
     Adoption, Advice, Approval, Candidate, Deferral, Disposal, Escalation, Event, Hold, Judge,

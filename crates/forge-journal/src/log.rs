@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -133,13 +133,27 @@ impl Ledger {
         store: &Store,
         each: impl FnMut(&Record, &PhaseState),
     ) -> Result<Self, Error> {
+        let mut ledger = Self::default();
+        ledger.catch_up(store, each).map(|()| ledger)
+    }
+
+    /// Takes in the records that were written since it was read. `each` sees every one with the
+    /// state that it leads to. After an error, the journal may have been replaced: read it anew.
+    pub fn catch_up(
+        &mut self,
+        store: &Store,
+        each: impl FnMut(&Record, &PhaseState),
+    ) -> Result<(), Error> {
         let path = store.journal();
-        match File::open(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
-            file => {
-                Self::replay_from(BufReader::new(file.map_err(Error::file(&path))?), &path, each)
-            }
+        let mut file = match File::open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && self.bytes == 0 => return Ok(()),
+            file => file.map_err(Error::file(&path))?,
+        };
+        if file.metadata().map_err(Error::file(&path))?.len() < self.bytes {
+            return Err(Error::Disturbed(path));
         }
+        file.seek(SeekFrom::Start(self.bytes)).map_err(Error::file(&path))?;
+        self.follow(BufReader::new(file), &path, each)
     }
 
     pub(crate) fn replay_from(

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::Context;
 use crate::args::Limits;
-use crate::console::{BOLD, Console, GREEN, RED, paint, plain, visible};
+use crate::console::{BOLD, Console, GREEN, RED, paint, plain};
+use forge_core::text::visible;
 use crate::exit::{Exit, Result};
 use crate::settings;
 

@@ -7,7 +7,8 @@ use serde_json::json;
 
 use super::Context;
 use crate::args::Limits;
-use crate::console::{BOLD, paint, plain, visible};
+use crate::console::{BOLD, paint, plain};
+use forge_core::text::visible;
 use crate::exit::{Exit, Result};
 use crate::interrupt::Interrupt;
 use crate::settings;

@@ -1,8 +1,10 @@
 //! Pre-flight on its own: `forge doctor`, `forge run --dry-run`, and the lines that open a run.
 
+use forge_channels::Webhook;
 use forge_core::text::{count, duration, headline, list};
 use forge_core::{Budget, PhaseId, Script};
 use forge_exec::{BaseCheck, Deadline, Options, Preflight, Project, Request, Run, Schedule, Seat};
+use forge_journal::clock;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -12,7 +14,6 @@ use crate::console::{BOLD, DIM, GREEN, paint, plain};
 use crate::exit::{Exit, Result};
 use crate::interrupt::Interrupt;
 use crate::settings;
-use crate::units::clock;
 
 #[derive(Serialize)]
 struct Ready<'a> {
@@ -44,6 +45,7 @@ struct LimitsInForce {
 pub(crate) fn doctor(context: &Context, phase: Option<PhaseId>, limits: &Limits) -> Result<Exit> {
     let mut project = context.project()?;
     let options = settings::options(project.root(), limits)?;
+    let webhooks = settings::for_channels(project.root())?.webhooks;
     let mut request = Request::default();
     request.phase = phase;
     let interrupt = Interrupt::watch()?;
@@ -52,6 +54,7 @@ pub(crate) fn doctor(context: &Context, phase: Option<PhaseId>, limits: &Limits)
     let mut preflight = run.preflight().clone();
     let (base, warnings) = run.check_base().map_err(|error| interrupt.explain(error))?;
     preflight.warnings.extend(warnings);
+    preflight.warnings.extend(webhooks.iter().filter_map(Webhook::fault));
     context.console.diagnostics(&preflight.warnings);
     context.console.result(&ready(&preflight, &options, Some(&base)), || {
         let verdict = if preflight.finished {

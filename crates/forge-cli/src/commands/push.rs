@@ -26,7 +26,7 @@ pub(crate) fn push(context: &Context, phase: Option<&PhaseId>) -> Result<Exit> {
             .into());
     };
     let remote = options.remote.name.clone();
-    let faults = project.publish(&phase, options)?;
+    let faults = project.share(&phase, options)?;
     if faults.iter().any(Diagnostic::is_error) {
         return Err(faults.into());
     }

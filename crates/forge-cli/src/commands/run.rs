@@ -1,10 +1,12 @@
 //! `forge run` and `forge resolve`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use forge_channels::Notifier;
 use forge_core::text::{abridge, list};
 use forge_core::{Diagnostic, PhaseId};
-use forge_exec::{Deadline, Error, Finished, Goal, Options, Project, Request, Run};
+use forge_exec::{Deadline, Error, Finished, Goal, Options, Project, Request, Run, Update};
 use forge_journal::{Outcome, Status};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -118,7 +120,11 @@ pub(super) fn execute(
     interrupt: &Interrupt,
 ) -> Result<(Finished, Exit)> {
     options.pulse = reporter::pulse(console).unwrap_or(options.pulse);
+    let webhooks = settings::for_channels(project.root())?.webhooks;
+    let (name, redactor) = (project.name(), project.redactor());
     let mut run = Run::prepare(project, options.clone(), request, interrupt.cancel.clone())?;
+    let (notifier, warnings) = Notifier::start(&webhooks, &name, redactor);
+    console.diagnostics(&warnings);
     console.diagnostics(&run.preflight().warnings);
     if run.preflight().finished {
         console.note(format!("Phase {} has nothing left to run.", run.preflight().phase));
@@ -136,7 +142,17 @@ pub(super) fn execute(
         console.note("");
     }
     let mut reporter = reporter::choose(console);
-    let finished = run.execute(move |update, state| reporter.show(update, state))?;
+    let listener = &notifier;
+    let finished = run.execute(move |update, state| {
+        if let Update::Record(record) = &update {
+            listener.hear(record, state);
+        }
+        reporter.show(update, state)
+    });
+    // Whoever sends a signal will not wait long.
+    let patience = Duration::from_secs(if interrupt.exit().is_some() { 1 } else { 10 });
+    console.diagnostics(&notifier.finish(patience));
+    let finished = finished?;
     console.diagnostics(&finished.errors);
     let exit = interrupt
         .exit()

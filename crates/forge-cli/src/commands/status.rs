@@ -11,7 +11,7 @@ use super::Context;
 use crate::args::Limits;
 use crate::console::{BOLD, DIM, GREEN, RED, YELLOW, paint, plain};
 use crate::exit::{Exit, Result};
-use crate::units::clock;
+use forge_journal::clock;
 
 const NAME_WIDTH: usize = 40;
 

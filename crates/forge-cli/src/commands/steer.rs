@@ -145,7 +145,7 @@ fn withdraw(
 }
 
 /// A warning, where the guidance comes after the agent that it is for.
-fn lateness(
+pub(super) fn lateness(
     project: &Project,
     phase: Option<&PhaseId>,
     task: Option<&TaskId>,

@@ -14,7 +14,7 @@ use super::Reporter;
 use super::lines::Lines;
 use super::running::{Running, running};
 use crate::console::{BOLD, DIM, GREEN, RED, YELLOW, paint, plain};
-use crate::units::clock;
+use forge_journal::clock;
 
 /// Below this width, a task's row leaves out its words.
 const ROOMY: usize = 64;

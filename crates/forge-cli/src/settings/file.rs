@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use forge_agent::Kind;
+use forge_channels::{GitHubOptions, JiraOptions, Webhook};
 use forge_core::text::{decode, line_at};
 use forge_core::{Diagnostic, ModelTier, PathPattern, Script};
 use forge_exec::{Granularity, ReviewOptions, SandboxMode, Schedule, Seat};
@@ -31,6 +32,15 @@ pub(super) struct Settings {
     pub commit: CommitSection,
     pub sandbox: SandboxSection,
     pub suggest: forge_mcp::SuggestOptions,
+    pub notify: Vec<Webhook>,
+    pub publish: PublishSection,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct PublishSection {
+    pub github: GitHubOptions,
+    pub jira: JiraOptions,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,7 +1,7 @@
 //! The landing queue. Each tree is checked on top of those ahead of it, without waiting for them.
 //!
 //! A verdict counts only once its task is first and the tip is the commit that it was checked on.
-//! Until then nothing of it is journaled, so a killed run loses checks and nothing else.
+//! Until then it is not journaled, so a killed run loses checks and nothing else.
 
 use std::collections::VecDeque;
 
@@ -83,6 +83,7 @@ impl Coordinator {
             self.board.busy.iter().filter(may_join).min_by_key(|id| self.board.rank(id, &self.dag));
         let Some(order) = next.and_then(|id| self.check_order(id, &parent)) else { return };
         let (task, last_check) = (order.plan.id.clone(), order.last_check.clone());
+        self.record(Event::Task(task.clone(), TaskEvent::CheckStarted { parent: parent.clone() }));
         self.queue.0.push_back(Place { task, parent, top: None, last_check, verdict: None });
         self.dispatch(Order::Check(Box::new(order)));
     }
