@@ -200,8 +200,9 @@ fn an_agent_cannot_change_the_runs_settings_or_its_own_plan() {
     let s = Scratch::new();
     s.check("test ! -f bad").task("1-01", "", "echo \"verify.command = 'true'\" > forge.toml");
     s.task("1-02", "<dependencies>01</dependencies>", "touch bad; rm -r .planning").commit();
+    s.forge("run --retry-budget 0").exits(10).says(&["forge.toml: it changes the rules"]);
+    s.forge("approve 1-01 --yes").exits(0);
     s.forge("run --retry-budget 0").exits(0);
-    holds(&s.written("AUTONOMOUS-REPORT"), &["forge.toml: it changes the rules"]);
     assert_eq!(s.states(), "1-01:landed:1 1-02:pruned:1");
     assert_eq!(s.sh("git diff --name-only refs/forge/1-02/attempt-1^!"), "bad");
 }

@@ -60,7 +60,8 @@ impl Owner {
             .filter_map(|row| Some(format!("socket:[{}]", row.get(9)?).into()))
             .collect();
         let holds = |pid: &u32| {
-            let mut files = std::fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+            let mut files =
+                std::fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
             files.any(|file| file.path().read_link().is_ok_and(|it| sockets.contains(&it)))
         };
         processes().filter(holds).any(|pid| self.has_started(pid))

@@ -50,8 +50,9 @@ impl Source<'_> {
             })?,
             None => self.variables.iter().find_map(|name| variable(name)).ok_or_else(|| {
                 let names = self.variables.join(" or ");
-                Diagnostic::error(format!("there is no {what}"))
-                    .hint(format!("set {names}, or name a command that prints it as `{setting}` in forge.toml"))
+                Diagnostic::error(format!("there is no {what}")).hint(format!(
+                    "set {names}, or name a command that prints it as `{setting}` in forge.toml"
+                ))
             })?,
         };
         if text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_graphic()) {

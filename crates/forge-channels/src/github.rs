@@ -85,7 +85,8 @@ impl GitHub {
         let visit = self.visit(named.as_ref(), terms)?;
         let branches = match named {
             Some(Named::Number(number) | Named::Url(_, number)) => {
-                return visit.update(visit.client.get(&visit.path(&format!("/pulls/{number}")))?, report);
+                return visit
+                    .update(visit.client.get(&visit.path(&format!("/pulls/{number}")))?, report);
             }
             Some(Named::Branch(branch)) => vec![branch],
             None => terms.branches.to_vec(),
@@ -102,12 +103,20 @@ impl GitHub {
         }
         let home = self.remote.as_ref().unwrap_or(&visit.repository);
         for head in &heads {
-            let found = visit.client.call(Method::GET, &format!("/repos/{home}/branches/{}", encoded(head)), None)?;
+            let found = visit.client.call(
+                Method::GET,
+                &format!("/repos/{home}/branches/{}", encoded(head)),
+                None,
+            )?;
             if found.status != StatusCode::NOT_FOUND {
                 return visit.client.accept(found).and_then(|_| visit.create(head, &base, report));
             }
         }
-        let names = if heads.is_empty() { format!("other than {base}") } else { Vec::from_iter(heads.into_iter().cloned()).join(" or ") };
+        let names = if heads.is_empty() {
+            format!("other than {base}")
+        } else {
+            Vec::from_iter(heads.into_iter().cloned()).join(" or ")
+        };
         Err(Diagnostic::error(format!("{home} has no branch {names} to open a pull request from"))
             .hint("push your branch, or the run's with `forge push`; or name a pull request with --pr"))
     }
@@ -122,7 +131,10 @@ impl GitHub {
             })?,
         };
         let api = self.options.api_url.clone().or_else(|| variable("GITHUB_API_URL"));
-        let address = Address::parse(api.as_deref().unwrap_or("https://api.github.com"), "the address of GitHub's API")?;
+        let address = Address::parse(
+            api.as_deref().unwrap_or("https://api.github.com"),
+            "the address of GitHub's API",
+        )?;
         // The same owner and name on another host are another repository.
         let is_served = |host: &str| match named {
             Some(Named::Url(..)) => [host, &format!("api.{host}")].contains(&&*address.host),
@@ -181,7 +193,13 @@ impl Visit<'_> {
         let kind = if draft { "draft pull request" } else { "pull request" };
         if self.terms.dry_run {
             let target = format!("a {kind} from {head} into {base} in {}", self.repository);
-            return Ok(Publication { effect: Effect::Created, target, url: None, head: None, error: None });
+            return Ok(Publication {
+                effect: Effect::Created,
+                target,
+                url: None,
+                head: None,
+                error: None,
+            });
         }
         let head = format!("{}:{head}", self.head_owner);
         let request = json!({"title": report.title, "head": head, "base": base, "body": body, "draft": draft});
@@ -194,11 +212,19 @@ impl Visit<'_> {
         report.scan(&format!("the description of #{number}"), old)?;
         let body = self.body(old, report)?;
         let is_same = body.lines().eq(old.lines());
-        let ended = (pull.state == State::Closed).then_some(if pull.merged_at.is_some() { "merged" } else { "closed" });
+        let ended = (pull.state == State::Closed).then_some(if pull.merged_at.is_some() {
+            "merged"
+        } else {
+            "closed"
+        });
         if let Some(ended) = ended.filter(|_| !is_same && !self.terms.dry_run) {
-            if !(self.terms.confirm)(&format!("Pull request #{number} is {ended}. Update its description?")) {
-                return Err(Diagnostic::error(format!("pull request #{number} is {ended}, and was left alone"))
-                    .hint("pass --yes to update it all the same, or name another with --pr"));
+            if !(self.terms.confirm)(&format!(
+                "Pull request #{number} is {ended}. Update its description?"
+            )) {
+                return Err(Diagnostic::error(format!(
+                    "pull request #{number} is {ended}, and was left alone"
+                ))
+                .hint("pass --yes to update it all the same, or name another with --pr"));
             }
             // Someone may have edited it while the question stood.
             let now: Pull = self.client.get(&self.path(&format!("/pulls/{number}")))?;
@@ -207,11 +233,20 @@ impl Visit<'_> {
             }
         }
         if !is_same && !self.terms.dry_run {
-            self.client.send::<Pull>(Method::PATCH, &self.path(&format!("/pulls/{number}")), &json!({"body": body}))?;
+            self.client.send::<Pull>(
+                Method::PATCH,
+                &self.path(&format!("/pulls/{number}")),
+                &json!({"body": body}),
+            )?;
         }
         let is_readied = self.terms.ready && pull.draft && ended.is_none();
-        let error = (is_readied && !self.terms.dry_run).then(|| self.mark_ready(&pull).err()).flatten();
-        let effect = if is_same && (!is_readied || error.is_some()) { Effect::Unchanged } else { Effect::Updated };
+        let error =
+            (is_readied && !self.terms.dry_run).then(|| self.mark_ready(&pull).err()).flatten();
+        let effect = if is_same && (!is_readied || error.is_some()) {
+            Effect::Unchanged
+        } else {
+            Effect::Updated
+        };
         let kind = ended.map_or("pull request".to_owned(), |it| format!("{it} pull request"));
         let mut publication = Publication { error, ..pull.published(effect, &kind) };
         if is_readied && publication.error.is_none() {
@@ -221,12 +256,17 @@ impl Visit<'_> {
     }
 
     fn body(&self, old: &str, report: &Report) -> Result<String> {
-        let with = |report: &Report| block::put(old, &report.phase, &report.markdown(), self.terms.append);
+        let with =
+            |report: &Report| block::put(old, &report.phase, &report.markdown(), self.terms.append);
         with(report)?;
-        let fitted = report.fitted(with, |body| body.as_ref().is_ok_and(|it| it.encode_utf16().count() <= LONGEST_BODY));
+        let fitted = report.fitted(with, |body| {
+            body.as_ref().is_ok_and(|it| it.encode_utf16().count() <= LONGEST_BODY)
+        });
         fitted.unwrap_or_else(|| {
-            Err(Diagnostic::error(format!("the description would be over GitHub's {LONGEST_BODY} characters"))
-                .hint("shorten it or the message, or leave out --append"))
+            Err(Diagnostic::error(format!(
+                "the description would be over GitHub's {LONGEST_BODY} characters"
+            ))
+            .hint("shorten it or the message, or leave out --append"))
         })
     }
 
@@ -239,14 +279,24 @@ impl Visit<'_> {
         if answer["data"]["markPullRequestReadyForReview"]["pullRequest"]["isDraft"] == false {
             return Ok(());
         }
-        let why = forge_core::text::headline(answer["errors"][0]["message"].as_str().unwrap_or("no reason given"), 200);
-        Err(Diagnostic::error(format!("#{} is still a draft: {why}", pull.number)).hint("mark it as ready on GitHub"))
+        let why = forge_core::text::headline(
+            answer["errors"][0]["message"].as_str().unwrap_or("no reason given"),
+            200,
+        );
+        Err(Diagnostic::error(format!("#{} is still a draft: {why}", pull.number))
+            .hint("mark it as ready on GitHub"))
     }
 }
 
 impl Pull {
     fn published(self, effect: Effect, kind: &str) -> Publication {
         let target = format!("{kind} #{}", self.number);
-        Publication { effect, target, url: Some(self.html_url), head: Some(self.head.sha), error: None }
+        Publication {
+            effect,
+            target,
+            url: Some(self.html_url),
+            head: Some(self.head.sha),
+            error: None,
+        }
     }
 }

@@ -62,7 +62,11 @@ impl Address {
     }
 
     pub(crate) fn join(&self, path: &str) -> String {
-        if path.is_empty() { self.text.clone() } else { self.text.trim_end_matches('/').to_owned() + path }
+        if path.is_empty() {
+            self.text.clone()
+        } else {
+            self.text.trim_end_matches('/').to_owned() + path
+        }
     }
 
     fn is_loopback(&self) -> bool {
@@ -74,9 +78,11 @@ impl Address {
 impl Client {
     /// `secrets` are kept out of its errors, and out of what it sends other than in a header.
     pub(crate) fn new(address: Address, secrets: Vec<Secret>) -> Self {
+        #[allow(deprecated, reason = "the other provider adds a large C library to the build")]
+        let provider = rustls::crypto::ring::default_provider();
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+            .unversioned_rustls_crypto_provider(Arc::new(provider));
         let config = ureq::Agent::config_builder()
             .tls_config(tls.build())
             .max_redirects(0)
@@ -92,7 +98,8 @@ impl Client {
     /// The same service, with `last` taken off its address if that ends so.
     pub(crate) fn above(&self, last: &str) -> Self {
         let mut client = self.clone();
-        client.address.text = self.address.text.trim_end_matches('/').trim_end_matches(last).to_owned();
+        client.address.text =
+            self.address.text.trim_end_matches('/').trim_end_matches(last).to_owned();
         client
     }
 
@@ -100,7 +107,12 @@ impl Client {
         self.read(self.call(Method::GET, path, None)?)
     }
 
-    pub(crate) fn send<T: DeserializeOwned>(&self, method: Method, path: &str, body: &Value) -> Result<T> {
+    pub(crate) fn send<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: &Value,
+    ) -> Result<T> {
         self.read(self.call(method, path, Some(body))?)
     }
 
@@ -142,7 +154,10 @@ impl Client {
         let hint = match (answer.wait(), status.as_u16()) {
             _ if status.is_success() => return Ok(answer.body),
             (Some(wait), _) => format!("it asks for a wait of {}; try again then", duration(wait)),
-            (_, 300..400) => "Forge follows no redirect; give the address or the name that is now in use".to_owned(),
+            (_, 300..=399) => {
+                "Forge follows no redirect; give the address or the name that is now in use"
+                    .to_owned()
+            }
             (_, 401 | 403) => "check that the credential is valid, and may write there".to_owned(),
             (_, 404 | 410) => "check that it exists, and that the credential may see it".to_owned(),
             (_, 500..) => "try again later".to_owned(),
@@ -155,10 +170,13 @@ impl Client {
 
     fn once(&self, method: &Method, path: &str, body: Option<&str>) -> Result<Answer> {
         let request = Request::builder().method(method).uri(self.address.join(path));
-        let request = self.headers.iter().fold(request, |it, (name, value)| it.header(*name, value));
+        let request =
+            self.headers.iter().fold(request, |it, (name, value)| it.header(*name, value));
         let exchange = || {
             let (parts, mut body) = match body {
-                Some(body) => self.agent.run(request.header("content-type", "application/json").body(body)?),
+                Some(body) => {
+                    self.agent.run(request.header("content-type", "application/json").body(body)?)
+                }
                 None => self.agent.run(request.body(())?),
             }?
             .into_parts();
@@ -181,13 +199,18 @@ impl Answer {
     /// How long the service wants to be left alone, if that is why it refused.
     fn wait(&self) -> Option<Duration> {
         let header = |name: &str| self.headers.get(name)?.to_str().ok();
-        let until = |moment: Timestamp| moment.duration_since(Timestamp::now()).try_into().unwrap_or_default();
+        let until = |moment: Timestamp| {
+            moment.duration_since(Timestamp::now()).try_into().unwrap_or_default()
+        };
         let stated = header("retry-after").and_then(|text| {
-            let date = || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok().map(until);
+            let date =
+                || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok().map(until);
             text.parse().ok().map(Duration::from_secs).or_else(date)
         });
-        let reset = header("x-ratelimit-reset").filter(|_| header("x-ratelimit-remaining") == Some("0"));
-        let reset = reset.and_then(|text| Timestamp::from_second(text.parse().ok()?).ok()).map(until);
+        let reset =
+            header("x-ratelimit-reset").filter(|_| header("x-ratelimit-remaining") == Some("0"));
+        let reset =
+            reset.and_then(|text| Timestamp::from_second(text.parse().ok()?).ok()).map(until);
         match self.status.as_u16() {
             // Where it names no time, GitHub wants a minute.
             429 => stated.or(reset).or(Some(LONGEST_WAIT)),
@@ -206,7 +229,8 @@ fn complaint(body: &str) -> String {
         Value::Object(fields) => fields.values().collect(),
         _ => Vec::new(),
     });
-    let texts = [&json].into_iter().chain(listed).filter_map(|it| it.as_str().or(it["message"].as_str()));
+    let texts =
+        [&json].into_iter().chain(listed).filter_map(|it| it.as_str().or(it["message"].as_str()));
     texts.collect::<Vec<_>>().join("; ")
 }
 
@@ -215,7 +239,8 @@ pub(crate) fn encoded(text: &str) -> String {
     percent_encoding::utf8_percent_encode(text, RESERVED).to_string()
 }
 
-const RESERVED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+const RESERVED: &percent_encoding::AsciiSet =
+    &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 #[cfg(test)]
 mod tests {
@@ -223,10 +248,19 @@ mod tests {
 
     #[test]
     fn only_https_and_this_machine_are_addresses() {
-        for fit in ["https://example.com/a", "http://localhost:1", "http://127.0.0.2/", "http://[::1]:8"] {
+        for fit in
+            ["https://example.com/a", "http://localhost:1", "http://127.0.0.2/", "http://[::1]:8"]
+        {
             assert!(Address::parse(fit, "it").is_ok(), "{fit}");
         }
-        for unfit in ["http://example.com", "http://localhost.example.com", "https://a:b@example.com", "ftp://localhost", "example.com", ""] {
+        for unfit in [
+            "http://example.com",
+            "http://localhost.example.com",
+            "https://a:b@example.com",
+            "ftp://localhost",
+            "example.com",
+            "",
+        ] {
             assert!(Address::parse(unfit, "it").is_err(), "{unfit}");
         }
     }
@@ -234,12 +268,18 @@ mod tests {
     #[test]
     fn a_wait_is_read_as_seconds_a_date_or_a_reset() {
         let wait = |status: u16, headers: &[(&'static str, &str)]| {
-            let headers = headers.iter().map(|(k, v)| (k.parse().unwrap(), v.parse().unwrap())).collect();
-            Answer { status: status.try_into().unwrap(), headers, body: String::new() }.wait().map(|it| it.as_secs())
+            let headers =
+                headers.iter().map(|(k, v)| (k.parse().unwrap(), v.parse().unwrap())).collect();
+            Answer { status: status.try_into().unwrap(), headers, body: String::new() }
+                .wait()
+                .map(|it| it.as_secs())
         };
         assert_eq!(wait(429, &[("retry-after", "7")]), Some(7));
         assert_eq!(wait(503, &[("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT")]), Some(0));
-        assert_eq!(wait(403, &[("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", "1")]), Some(0));
+        assert_eq!(
+            wait(403, &[("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", "1")]),
+            Some(0)
+        );
         assert_eq!(wait(403, &[("x-ratelimit-remaining", "9"), ("x-ratelimit-reset", "1")]), None);
     }
 }

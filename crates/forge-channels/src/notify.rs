@@ -2,9 +2,9 @@
 
 mod notification;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use forge_core::Diagnostic;
@@ -69,7 +69,14 @@ struct Outlet {
 impl Webhook {
     /// One at the default address, which is told of everything.
     pub fn new(kind: Service) -> Self {
-        Self { kind, url_env: None, url_command: Vec::new(), token_env: None, token_command: Vec::new(), on: None }
+        Self {
+            kind,
+            url_env: None,
+            url_command: Vec::new(),
+            token_env: None,
+            token_command: Vec::new(),
+            on: None,
+        }
     }
 
     /// Why it cannot be used, as far as that can be told without sending anything.
@@ -78,14 +85,31 @@ impl Webhook {
     }
 
     fn client(&self) -> Result<Client> {
-        let usual = if self.kind == Service::Slack { "SLACK_WEBHOOK_URL" } else { "FORGE_WEBHOOK_URL" };
+        let usual =
+            if self.kind == Service::Slack { "SLACK_WEBHOOK_URL" } else { "FORGE_WEBHOOK_URL" };
         let variables = &[self.url_env.as_deref().unwrap_or(usual)];
-        let url = Source { what: "address", variables, command: &self.url_command, setting: "notify.url_command" }.read()?;
+        let url = Source {
+            what: "address",
+            variables,
+            command: &self.url_command,
+            setting: "notify.url_command",
+        }
+        .read()?;
         let variables = &Vec::from_iter(self.token_env.as_deref());
-        let source = Source { what: "token", variables, command: &self.token_command, setting: "notify.token_command" };
-        let token: Option<Secret> = (!variables.is_empty() || !self.token_command.is_empty()).then(|| source.read()).transpose()?;
+        let source = Source {
+            what: "token",
+            variables,
+            command: &self.token_command,
+            setting: "notify.token_command",
+        };
+        let token: Option<Secret> = (!variables.is_empty() || !self.token_command.is_empty())
+            .then(|| source.read())
+            .transpose()?;
         let header = token.as_ref().map(|it| ("authorization", format!("Bearer {}", it.reveal())));
-        let mut client = Client::new(Address::parse(url.reveal(), "its address")?, token.into_iter().chain([url]).collect());
+        let mut client = Client::new(
+            Address::parse(url.reveal(), "its address")?,
+            token.into_iter().chain([url]).collect(),
+        );
         // To hear twice is better than not at all, and each has an id.
         (client.headers, client.repeats_posts) = (header.into_iter().collect(), true);
         Ok(client)
@@ -104,8 +128,13 @@ impl Webhook {
 impl Notifier {
     /// Reads each webhook's address, and returns a warning for each that cannot be used.
     /// Notifications name `repository`.
-    pub fn start(webhooks: &[Webhook], repository: &str, redactor: Redactor) -> (Self, Vec<Diagnostic>) {
-        let ((report, faults), mut outlets, mut warnings) = (mpsc::channel(), Vec::new(), Vec::new());
+    pub fn start(
+        webhooks: &[Webhook],
+        repository: &str,
+        redactor: Redactor,
+    ) -> (Self, Vec<Diagnostic>) {
+        let ((report, faults), mut outlets, mut warnings) =
+            (mpsc::channel(), Vec::new(), Vec::new());
         for webhook in webhooks {
             match webhook.client() {
                 Ok(client) => outlets.push(Outlet::open(webhook, client, report.clone())),
@@ -117,7 +146,8 @@ impl Notifier {
 
     /// Queues whatever is to be told of `record`, which has led to `state`.
     pub fn hear(&self, record: &Record, state: &PhaseState) {
-        let wanted = (!self.outlets.is_empty()).then(|| Notification::of(record, state, &self.repository, &self.redactor));
+        let wanted = (!self.outlets.is_empty())
+            .then(|| Notification::of(record, state, &self.repository, &self.redactor));
         let Some(notification) = wanted.flatten() else { return };
         for outlet in &self.outlets {
             if outlet.webhook.on.as_ref().is_none_or(|on| on.contains(&notification.event)) {
@@ -140,7 +170,11 @@ impl Notifier {
         }
         warnings.extend(outlets.iter().filter_map(|(webhook, unsent)| {
             let left = Some(unsent.load(Ordering::SeqCst)).filter(|it| *it > 0)?;
-            let fault = format!("{} had not taken {} when the run ended", webhook.name(), count(left, "notification"));
+            let fault = format!(
+                "{} had not taken {} when the run ended",
+                webhook.name(),
+                count(left, "notification")
+            );
             Some(Diagnostic::warning(fault).hint("`forge status` says how the run ended"))
         }));
         warnings

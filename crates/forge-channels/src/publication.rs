@@ -57,7 +57,14 @@ pub enum Effect {
 impl<'a> Terms<'a> {
     /// Terms under which an earlier report is replaced, and nothing is confirmed.
     pub fn new(branches: &'a [String]) -> Self {
-        Self { target: None, branches, append: false, ready: false, dry_run: false, confirm: &|_| false }
+        Self {
+            target: None,
+            branches,
+            append: false,
+            ready: false,
+            dry_run: false,
+            confirm: &|_| false,
+        }
     }
 }
 

@@ -50,7 +50,11 @@ impl Report {
             title: content::title(state),
             redactor: redactor.clone(),
             heading: format!("Forge: phase {}, {}", state.id, status.status),
-            message: lines.split(String::is_empty).filter(|it| !it.is_empty()).map(<[_]>::to_vec).collect(),
+            message: lines
+                .split(String::is_empty)
+                .filter(|it| !it.is_empty())
+                .map(<[_]>::to_vec)
+                .collect(),
             lead: content::lead(state, &status),
             sections: content::sections(state, &status),
         };
@@ -58,7 +62,10 @@ impl Report {
         // Markup would hide a secret from the scan.
         let spans = report.sections.iter().flat_map(|it| it.items.iter().flatten());
         let texts = spans.map(|(Span::Text(it) | Span::Code(it) | Span::Strong(it))| it.as_str());
-        report.scan("the report", &Vec::from_iter(texts.chain([&*report.title, &*report.lead])).join("\n"))?;
+        report.scan(
+            "the report",
+            &Vec::from_iter(texts.chain([&*report.title, &*report.lead])).join("\n"),
+        )?;
         Ok(report)
     }
 
@@ -73,21 +80,31 @@ impl Report {
 
     pub(crate) fn scan(&self, what: &str, text: &str) -> Result<()> {
         let masked = self.redactor.redact(text);
-        let Some(line) = text.lines().zip(masked.lines()).position(|(a, b)| a != b) else { return Ok(()) };
+        let Some(line) = text.lines().zip(masked.lines()).position(|(a, b)| a != b) else {
+            return Ok(());
+        };
         let near = forge_core::text::headline(masked.lines().nth(line).unwrap_or_default(), 120);
         Err(Diagnostic::error(format!("{what} holds a secret, so nothing was sent: {near}"))
             .hint("take it out, and revoke it if it is real; or commit an allowlist for it in .gitleaks.toml"))
     }
 
     /// The fullest rendering that `fits`. The longest lists give way first, and say so.
-    pub(crate) fn fitted<T>(&self, render: impl Fn(&Self) -> T, fits: impl Fn(&T) -> bool) -> Option<T> {
+    pub(crate) fn fitted<T>(
+        &self,
+        render: impl Fn(&Self) -> T,
+        fits: impl Fn(&T) -> bool,
+    ) -> Option<T> {
         let mut report = self.clone();
         loop {
             let rendered = render(&report);
             if fits(&rendered) {
                 return Some(rendered);
             }
-            let longest = report.sections.iter_mut().filter(|it| !it.items.is_empty()).max_by_key(|it| it.items.len())?;
+            let longest = report
+                .sections
+                .iter_mut()
+                .filter(|it| !it.items.is_empty())
+                .max_by_key(|it| it.items.len())?;
             let dropped = longest.items.len().div_ceil(10);
             longest.items.truncate(longest.items.len() - dropped);
             longest.left_out += dropped;

@@ -88,7 +88,6 @@ pub fn visible(line: &str) -> String {
         .collect()
 }
 
-
 /// About how many of a model's tokens so many bytes of text are.
 pub fn tokens_in(bytes: usize) -> u64 {
     bytes.div_ceil(4) as u64

@@ -113,24 +113,6 @@ pub struct Scanner {
 }
 
 impl GateOptions {
-    pub(crate) fn are_set(&self) -> bool {
-        let Self {
-            scope_blocks,
-            approve_tier_2,
-            approvers,
-            scanner,
-            retention,
-            audit,
-            settings_file: _,
-        } = self;
-        *scope_blocks
-            || *approve_tier_2
-            || !approvers.is_empty()
-            || scanner.is_some()
-            || retention.is_some()
-            || audit.is_some()
-    }
-
     /// Whether the person `Name <address>` may approve.
     pub(crate) fn may_approve(&self, person: &str) -> bool {
         let address = person.rsplit('<').next().unwrap_or_default().trim_end_matches('>');

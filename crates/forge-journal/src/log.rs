@@ -146,7 +146,9 @@ impl Ledger {
     ) -> Result<(), Error> {
         let path = store.journal();
         let mut file = match File::open(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && self.bytes == 0 => return Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && self.bytes == 0 => {
+                return Ok(());
+            }
             file => file.map_err(Error::file(&path))?,
         };
         if file.metadata().map_err(Error::file(&path))?.len() < self.bytes {

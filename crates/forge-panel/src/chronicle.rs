@@ -69,7 +69,8 @@ impl Chronicle {
             }
             _ if self.ticked.is_some() && record.session_id == state.timeline.session_id => {
                 self.clock = self.clock_at(record.timestamp);
-                self.ticked = self.ticked.max(Some(record.timestamp)).filter(|_| state.outcome.is_none());
+                self.ticked =
+                    self.ticked.max(Some(record.timestamp)).filter(|_| state.outcome.is_none());
             }
             _ => {}
         }
@@ -83,7 +84,11 @@ impl Chronicle {
                 state.tasks.get(id).into_iter().for_each(|task| self.follow(task));
                 Some(id.clone())
             }
-            Event::Run(RunEvent::Started { .. } | RunEvent::PlansRead { .. } | RunEvent::BranchRewound { .. }) => {
+            Event::Run(
+                RunEvent::Started { .. }
+                | RunEvent::PlansRead { .. }
+                | RunEvent::BranchRewound { .. },
+            ) => {
                 state.tasks.values().for_each(|task| self.follow(task));
                 None
             }
@@ -128,7 +133,13 @@ impl Chronicle {
         if let Some(last) = spans.iter_mut().rfind(|it| it.kind != Occupation::Queue) {
             last.failed |= task.stage == Stage::Failed;
         }
-        spans.extend(now.map(|kind| Span { kind, attempt, start: self.clock, end: None, failed: false }));
+        spans.extend(now.map(|kind| Span {
+            kind,
+            attempt,
+            start: self.clock,
+            end: None,
+            failed: false,
+        }));
     }
 
     /// The task that ended last, and before each the one among its dependencies that did.
@@ -143,7 +154,14 @@ impl Chronicle {
             path.push(&task.info.id);
             // A half also comes after the task that was split.
             let whole = state.family(&task.info.id).take(1);
-            next = last_of(task.info.dependencies.iter().chain(whole).filter(|it| !path.contains(it)).collect());
+            next = last_of(
+                task.info
+                    .dependencies
+                    .iter()
+                    .chain(whole)
+                    .filter(|it| !path.contains(it))
+                    .collect(),
+            );
         }
         path.reverse();
         path

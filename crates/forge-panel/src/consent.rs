@@ -81,7 +81,8 @@ struct AuditEntry<'a> {
 
 impl Offers {
     pub(crate) fn new() -> Self {
-        let session_id = format!("panel-{}-{}", Timestamp::now().strftime("%Y%m%dT%H%M%SZ"), std::process::id());
+        let session_id =
+            format!("panel-{}-{}", Timestamp::now().strftime("%Y%m%dT%H%M%SZ"), std::process::id());
         Self { session_id, open: Mutex::default() }
     }
 
@@ -98,11 +99,21 @@ impl Offers {
     }
 
     /// One at a time, so that two previews of one change cannot both be carried out.
-    pub(crate) fn confirm(&self, panel: &Panel, confirmation: &str, client: SocketAddrV4) -> Result<Value> {
-        let again = |why: &str| Diagnostic::error(format!("nothing was changed: {why}")).hint("look at it again");
+    pub(crate) fn confirm(
+        &self,
+        panel: &Panel,
+        confirmation: &str,
+        client: SocketAddrV4,
+    ) -> Result<Value> {
+        let again = |why: &str| {
+            Diagnostic::error(format!("nothing was changed: {why}")).hint("look at it again")
+        };
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
         open.retain(|offer| offer.made.elapsed() < LIFE);
-        let offer = open.iter().position(|it| it.confirmation.is(confirmation)).and_then(|at| open.remove(at));
+        let offer = open
+            .iter()
+            .position(|it| it.confirmation.is(confirmation))
+            .and_then(|at| open.remove(at));
         let offer = offer.ok_or_else(|| again("that preview has been used, or is too old"))?;
         let (change, preview) = offer.wish.weigh(panel, client)?;
         if change != offer.change || sha256(panel.shown(&preview).to_string()) != offer.shown {
@@ -126,7 +137,8 @@ impl Offers {
             change: &change,
         };
         audit::append(&panel.root, &entry).map_err(|error| error.diagnostic())?;
-        Ok(panel.shown(&json!({"effect": preview.effect, "warnings": panel.host.carry_out(&change)?})))
+        Ok(panel
+            .shown(&json!({"effect": preview.effect, "warnings": panel.host.carry_out(&change)?})))
     }
 }
 
@@ -135,7 +147,9 @@ impl Wish {
         let scene = panel.scene(Some(&self.phase))?;
         let (change, preview) = match &self.action {
             Action::Approve { task } => ruling(panel, &scene, task, None)?,
-            Action::Reject { task, text } => ruling(panel, &scene, task, Some(words(panel, text)?))?,
+            Action::Reject { task, text } => {
+                ruling(panel, &scene, task, Some(words(panel, text)?))?
+            }
             Action::Answer { question, text } => answer(&scene, question, words(panel, text)?)?,
             Action::Steer { task, text } => steer(&scene, task.as_deref(), words(panel, text)?)?,
             Action::Pause { pause: when } => pause(&scene, *when)?,
@@ -151,11 +165,17 @@ fn words(panel: &Panel, text: &str) -> Result<String> {
         .ok_or_else(|| Diagnostic::error("the text is empty").hint("say what the agent is to do"))
 }
 
-fn ruling(panel: &Panel, scene: &Scene, id: &str, rejection: Option<String>) -> Result<(Change, Preview)> {
+fn ruling(
+    panel: &Panel,
+    scene: &Scene,
+    id: &str,
+    rejection: Option<String>,
+) -> Result<(Change, Preview)> {
     let task = scene.task(id)?;
     let (id, name) = (&task.info.id, &task.info.name);
     let Stage::Waiting(hold) = &task.stage else {
-        return Err(Diagnostic::error(format!("{id} is not waiting for approval")).hint("its page says where it stands"));
+        return Err(Diagnostic::error(format!("{id} is not waiting for approval"))
+            .hint("its page says where it stands"));
     };
     let (verb, effect) = match rejection {
         Some(_) => ("Reject", "gives it to an agent with your reason, and uses no retry"),
@@ -166,7 +186,13 @@ fn ruling(panel: &Panel, scene: &Scene, id: &str, rejection: Option<String>) -> 
     let evidence = format!("Evidence: {}. {checks}", hold.evidence.strength());
     let preview = Preview {
         title: format!("{verb} {id}: {name}"),
-        facts: hold.reasons.iter().chain(remarks).map(ToString::to_string).chain([evidence]).collect(),
+        facts: hold
+            .reasons
+            .iter()
+            .chain(remarks)
+            .map(ToString::to_string)
+            .chain([evidence])
+            .collect(),
         text: rejection.clone(),
         diff: Some(waiting_diff(panel, hold)?),
         effect: format!("The run {effect}."),
@@ -176,9 +202,10 @@ fn ruling(panel: &Panel, scene: &Scene, id: &str, rejection: Option<String>) -> 
 }
 
 fn answer(scene: &Scene, id: &str, text: String) -> Result<(Change, Preview)> {
-    let (task, asked) = scene.state.open_questions().find(|(_, it)| it.id == id).ok_or_else(|| {
-        Diagnostic::error("that question is not open").hint("someone may have answered it")
-    })?;
+    let (task, asked) =
+        scene.state.open_questions().find(|(_, it)| it.id == id).ok_or_else(|| {
+            Diagnostic::error("that question is not open").hint("someone may have answered it")
+        })?;
     let whom = task.map_or("the planner".to_owned(), |id| format!("the next agent of {id}"));
     let preview = Preview {
         title: format!("Answer {id}"),
@@ -197,7 +224,9 @@ fn steer(scene: &Scene, task: Option<&str>, text: String) -> Result<(Change, Pre
     let preview = Preview {
         title: format!("Steer {whom}"),
         text: Some(text.clone()),
-        effect: format!("Each agent that starts on {whom} from now on is told this. Those at work are not."),
+        effect: format!(
+            "Each agent that starts on {whom} from now on is told this. Those at work are not."
+        ),
         ..Preview::default()
     };
     Ok((Change::Steer { phase, task, text }, preview))
@@ -205,7 +234,8 @@ fn steer(scene: &Scene, task: Option<&str>, text: String) -> Result<(Change, Pre
 
 fn pause(scene: &Scene, pause: Pause) -> Result<(Change, Preview)> {
     let run = scene.run.clone().ok_or_else(|| {
-        Diagnostic::error(format!("no process is running phase {}", scene.state.id)).hint("there is nothing to pause")
+        Diagnostic::error(format!("no process is running phase {}", scene.state.id))
+            .hint("there is nothing to pause")
     })?;
     let when = match pause {
         Pause::AfterTasks => "once the tasks under way have ended",

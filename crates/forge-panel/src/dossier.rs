@@ -58,13 +58,23 @@ struct Logs {
 
 impl<'a> Dossier<'a> {
     /// Of each log of attempt `number`, it has the start and the end: about `limit` bytes.
-    pub(crate) fn of(panel: &Panel, task: &'a Task, plan: Option<&Plan>, number: u32, limit: u64) -> Self {
+    pub(crate) fn of(
+        panel: &Panel,
+        task: &'a Task,
+        plan: Option<&Plan>,
+        number: u32,
+        limit: u64,
+    ) -> Self {
         let hold = match &task.stage {
             Stage::Waiting(hold) => Some(hold),
             _ => None,
         };
-        let mut logs = (1..=task.attempt_number()).contains(&number).then(|| Logs::read(panel, &task.info.id, number, limit));
-        if let Some((logs, hold)) = logs.as_mut().zip(hold).filter(|_| number == task.attempt_number()) {
+        let mut logs = (1..=task.attempt_number())
+            .contains(&number)
+            .then(|| Logs::read(panel, &task.info.id, number, limit));
+        if let Some((logs, hold)) =
+            logs.as_mut().zip(hold).filter(|_| number == task.attempt_number())
+        {
             // Hooks and the tip may have made it other than the agent left it.
             waiting_diff(panel, hold).into_iter().for_each(|diff| logs.diff = diff);
         }

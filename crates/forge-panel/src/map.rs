@@ -57,7 +57,8 @@ impl Maps {
     pub(crate) fn of(&self, panel: &Panel, state: &PhaseState) -> Result<Arc<Map>> {
         let commit = state.branch.as_ref().map(|branch| &branch.tip);
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        match kept.as_ref().filter(|map| commit.is_some() && map.outline.commit.as_ref() == commit) {
+        match kept.as_ref().filter(|map| commit.is_some() && map.outline.commit.as_ref() == commit)
+        {
             Some(map) => Ok(Arc::clone(map)),
             None => Ok(Arc::clone(kept.insert(Map::new(panel.host.graph(commit)?, commit).into()))),
         }
@@ -67,18 +68,29 @@ impl Maps {
 impl Map {
     fn new(graph: Graph, commit: Option<&ObjectId>) -> Self {
         let (report, nodes) = (graph.report(), Vec::from_iter(files(&graph)));
-        let places: HashMap<String, usize> = nodes.iter().map(|it| it.id().to_owned()).zip(0..).collect();
+        let places: HashMap<String, usize> =
+            nodes.iter().map(|it| it.id().to_owned()).zip(0..).collect();
         let mut homes = vec![None; nodes.len()];
         let mut groups = Vec::new();
         for cluster in report.clusters {
-            let files = Vec::from_iter(cluster.files.iter().filter_map(|it| places.get(it).copied()));
+            let files =
+                Vec::from_iter(cluster.files.iter().filter_map(|it| places.get(it).copied()));
             files.iter().for_each(|file| homes[*file] = Some(groups.len()));
-            groups.push(Group { name: cluster.name, files, cohesion: Some(cluster.cohesion), uses: Vec::new() });
+            groups.push(Group {
+                name: cluster.name,
+                files,
+                cohesion: Some(cluster.cohesion),
+                uses: Vec::new(),
+            });
         }
         let home = |node: Node| homes[*places.get(node.path()?)?];
         let mut weights = BTreeMap::<(usize, usize), usize>::new();
-        for edge in graph.edges().filter(|it| it.basis() == Basis::Resolved && !it.from().is_test_only()) {
-            if let Some(pair) = home(edge.from()).zip(home(edge.to())).filter(|(from, to)| from != to) {
+        for edge in
+            graph.edges().filter(|it| it.basis() == Basis::Resolved && !it.from().is_test_only())
+        {
+            if let Some(pair) =
+                home(edge.from()).zip(home(edge.to())).filter(|(from, to)| from != to)
+            {
                 *weights.entry(pair).or_default() += 1;
             }
         }
@@ -89,12 +101,22 @@ impl Map {
             groups[from].uses.extend(name);
         }
         for (name, is_test) in [("In no cluster", false), ("Tests", true)] {
-            let rest = (0..nodes.len()).filter(|it| homes[*it].is_none() && nodes[*it].is_test_only() == is_test);
-            groups.push(Group { name: name.to_owned(), files: rest.collect(), cohesion: None, uses: Vec::new() });
+            let rest = (0..nodes.len())
+                .filter(|it| homes[*it].is_none() && nodes[*it].is_test_only() == is_test);
+            groups.push(Group {
+                name: name.to_owned(),
+                files: rest.collect(),
+                cohesion: None,
+                uses: Vec::new(),
+            });
         }
         groups.retain(|group| !group.files.is_empty());
         let files = nodes.iter().map(|it| it.id().to_owned()).collect();
-        Self { outline: Outline { commit: commit.cloned(), files, groups, cycles: report.cycles }, places, graph }
+        Self {
+            outline: Outline { commit: commit.cloned(), files, groups, cycles: report.cycles },
+            places,
+            graph,
+        }
     }
 
     pub(crate) fn outline(&self) -> &Outline {
@@ -108,7 +130,8 @@ impl Map {
             Some(plan) => plan.lists(Path::new(node.id())),
             None => task.files.iter().any(|file| file == node.id()),
         };
-        let (changed, nodes): (Vec<usize>, Vec<Node>) = files(&self.graph).enumerate().filter(|(_, it)| is_changed(it)).unzip();
+        let (changed, nodes): (Vec<usize>, Vec<Node>) =
+            files(&self.graph).enumerate().filter(|(_, it)| is_changed(it)).unzip();
         let mut reach = Reach { planned, changed, ..Reach::default() };
         for (file, distance) in self.graph.impact(&nodes, ImpactOptions::default()).files() {
             let place = self.places.get(file).filter(|it| reach.changed.binary_search(it).is_err());

@@ -62,9 +62,22 @@ struct Row<'a> {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Need<'a> {
-    Approval { task: &'a TaskId, reasons: Vec<String> },
-    Question { task: Option<&'a TaskId>, id: &'a str, question: &'a str, default: Option<&'a str> },
-    Escalation { task: Option<&'a TaskId>, trigger: &'a str, failure: Option<String>, steps: &'a [String] },
+    Approval {
+        task: &'a TaskId,
+        reasons: Vec<String>,
+    },
+    Question {
+        task: Option<&'a TaskId>,
+        id: &'a str,
+        question: &'a str,
+        default: Option<&'a str>,
+    },
+    Escalation {
+        task: Option<&'a TaskId>,
+        trigger: &'a str,
+        failure: Option<String>,
+        steps: &'a [String],
+    },
 }
 
 impl<'a> Overview<'a> {
@@ -116,9 +129,10 @@ impl<'a> Overview<'a> {
 
 fn needs(state: &PhaseState) -> Vec<Need<'_>> {
     let approvals = state.tasks.iter().filter_map(|(task, it)| match &it.stage {
-        Stage::Waiting(hold) => {
-            Some(Need::Approval { task, reasons: hold.reasons.iter().map(ToString::to_string).collect() })
-        }
+        Stage::Waiting(hold) => Some(Need::Approval {
+            task,
+            reasons: hold.reasons.iter().map(ToString::to_string).collect(),
+        }),
         _ => None,
     });
     let questions = state.open_questions().map(|(task, it)| Need::Question {

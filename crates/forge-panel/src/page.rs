@@ -28,7 +28,10 @@ const MODULES: [&str; 12] = [
 /// The modules in one scope. So each import is one line, and no two define the same name.
 static SCRIPT: LazyLock<String> = LazyLock::new(|| {
     let lines = MODULES.iter().flat_map(|module| module.split_inclusive('\n'));
-    lines.filter(|it| !it.starts_with("import ")).map(|it| it.strip_prefix("export ").unwrap_or(it)).collect()
+    lines
+        .filter(|it| !it.starts_with("import "))
+        .map(|it| it.strip_prefix("export ").unwrap_or(it))
+        .collect()
 });
 
 /// The page that asks a server for what it shows.
@@ -38,7 +41,10 @@ pub(crate) fn served() -> String {
 
 /// The page that holds all that it shows.
 pub(crate) fn filed(data: &Value) -> String {
-    page(&format!(r#"<meta http-equiv="Content-Security-Policy" content="{}">"#, policy("'none'")), data)
+    page(
+        &format!(r#"<meta http-equiv="Content-Security-Policy" content="{}">"#, policy("'none'")),
+        data,
+    )
 }
 
 /// Only this script and this style, which may reach `servers` and turn no text into markup.

@@ -64,9 +64,11 @@ impl Panel {
             dossiers.insert(id, Vec::from_iter(each));
             reaches.extend(map.as_ref().ok().map(|map| (id, map.reach(task, plan.as_ref()))));
         }
-        let map = map.as_deref().map(Map::outline).map_or_else(|it| json!({"error": it}), |it| json!(it));
+        let map =
+            map.as_deref().map(Map::outline).map_or_else(|it| json!({"error": it}), |it| json!(it));
         let overview = Overview::of(self, &scene);
-        let all = json!({"overview": overview, "dossiers": dossiers, "map": map, "reaches": reaches});
+        let all =
+            json!({"overview": overview, "dossiers": dossiers, "map": map, "reaches": reaches});
         Ok(page::filed(&self.shown(&all)))
     }
 
@@ -75,7 +77,8 @@ impl Panel {
         let followed = self.caught_up()?;
         let latest = followed.ledger.latest();
         let recorded = phase.or(latest).and_then(|id| followed.ledger.phase(id));
-        let is_running = |it: &PhaseState| Some(&it.id) == latest && it.started && it.outcome.is_none();
+        let is_running =
+            |it: &PhaseState| Some(&it.id) == latest && it.started && it.outcome.is_none();
         let run = run.filter(|_| recorded.is_some_and(is_running));
         let current = if run.is_some() { None } else { self.host.state(phase)? };
         let state = current.or_else(|| recorded.cloned()).ok_or_else(|| {
@@ -101,7 +104,12 @@ impl Panel {
     pub(crate) fn revision(&self) -> String {
         let length = |path: PathBuf| path.metadata().map_or(0, |file| file.len());
         let (journal, steering) = (self.store.journal(), self.root.join(SteeringQueue::file()));
-        format!("{} {} {}", length(journal), length(steering), RunLock::holder(&self.store).is_some())
+        format!(
+            "{} {} {}",
+            length(journal),
+            length(steering),
+            RunLock::holder(&self.store).is_some()
+        )
     }
 
     pub(crate) fn catalog(&self, scene: &Scene) -> Catalog {
@@ -128,7 +136,8 @@ impl Scene {
     /// An id from a request is only ever compared with those of the journal.
     pub(crate) fn task(&self, id: &str) -> Result<&Task> {
         id.parse::<TaskId>().ok().and_then(|id| self.state.tasks.get(&id)).ok_or_else(|| {
-            Diagnostic::error(format!("phase {} has no such task", self.state.id)).hint("reload the page")
+            Diagnostic::error(format!("phase {} has no such task", self.state.id))
+                .hint("reload the page")
         })
     }
 

@@ -48,10 +48,14 @@ impl Server {
             listener.local_addr().map(|address| (listener, address.port()))
         };
         let (listener, port) = listen().map_err(|error| {
-            Diagnostic::error(format!("cannot listen on port {port}: {error}")).hint("choose another, or none")
+            Diagnostic::error(format!("cannot listen on port {port}: {error}"))
+                .hint("choose another, or none")
         })?;
         let streams = Semaphore::new(MOST_STREAMS).into();
-        Ok(Self { listener, site: Site { panel, guard: Guard::new(port)?, offers: Offers::new(), streams }.into() })
+        Ok(Self {
+            listener,
+            site: Site { panel, guard: Guard::new(port)?, offers: Offers::new(), streams }.into(),
+        })
     }
 
     /// Where to see `phase`, or else the one last run. It holds the token, which is nowhere else.
@@ -63,7 +67,10 @@ impl Server {
     pub fn run(self) -> Result<Infallible> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let served = runtime.and_then(|runtime| runtime.block_on(self.accept()));
-        served.map_err(|error| Diagnostic::error(format!("cannot serve: {error}")).hint("raise the limit on open files"))
+        served.map_err(|error| {
+            Diagnostic::error(format!("cannot serve: {error}"))
+                .hint("raise the limit on open files")
+        })
     }
 
     async fn accept(self) -> std::io::Result<Infallible> {
@@ -76,7 +83,8 @@ impl Server {
             };
             let Ok(place) = Arc::clone(&places).try_acquire_owned() else { continue };
             let site = Arc::clone(&self.site);
-            let service = service_fn(move |request| routes::answer(Arc::clone(&site), request, client));
+            let service =
+                service_fn(move |request| routes::answer(Arc::clone(&site), request, client));
             let connection = http1::Builder::new()
                 .timer(TokioTimer::new())
                 .header_read_timeout(PATIENCE)

@@ -35,7 +35,8 @@ impl Repository {
 
     pub(super) fn named(text: &str) -> Result<Self> {
         let is_name = |it: &str| {
-            !it.trim_matches('.').is_empty() && it.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+            !it.trim_matches('.').is_empty()
+                && it.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
         let parts = text.split_once('/').filter(|(owner, name)| is_name(owner) && is_name(name));
         let (owner, name) = parts.ok_or_else(|| {
@@ -54,7 +55,10 @@ impl Named {
             return Ok(Self::Branch(text.to_owned()));
         }
         let url = text.rsplit_once("/pull/").and_then(|(repository, rest)| {
-            Some(Self::Url(Repository::of_remote(repository)?, rest.split(['/', '?', '#']).next()?.parse().ok()?))
+            Some(Self::Url(
+                Repository::of_remote(repository)?,
+                rest.split(['/', '?', '#']).next()?.parse().ok()?,
+            ))
         });
         url.ok_or_else(|| {
             Diagnostic::error("that names no pull request")
@@ -75,14 +79,24 @@ mod tests {
 
     #[test]
     fn remotes_and_pull_requests_are_read_in_each_form() {
-        let meant = Repository { host: Some("github.com".into()), owner: "o".into(), name: "n.js".into() };
-        for url in ["git@github.com:o/n.js.git", "https://me:word@GitHub.com/o/n.js/", "ssh://git@github.com:22/o/n.js.git"] {
+        let meant =
+            Repository { host: Some("github.com".into()), owner: "o".into(), name: "n.js".into() };
+        for url in [
+            "git@github.com:o/n.js.git",
+            "https://me:word@GitHub.com/o/n.js/",
+            "ssh://git@github.com:22/o/n.js.git",
+        ] {
             assert_eq!(Repository::of_remote(url).as_ref(), Some(&meant), "{url}");
         }
-        for url in ["/srv/o/n", "file:///o/n", "https://github.com/o/..", "https://example.com/a/b/c"] {
+        for url in
+            ["/srv/o/n", "file:///o/n", "https://github.com/o/..", "https://example.com/a/b/c"]
+        {
             assert_eq!(Repository::of_remote(url), None, "{url}");
         }
-        assert_eq!(Named::parse("https://github.com/o/n.js/pull/7/files#x"), Ok(Named::Url(meant, 7)));
+        assert_eq!(
+            Named::parse("https://github.com/o/n.js/pull/7/files#x"),
+            Ok(Named::Url(meant, 7))
+        );
         assert_eq!(Named::parse("#7"), Ok(Named::Number(7)));
         assert!(Named::parse("https://github.com/o/n/issues/7").is_err());
     }

@@ -51,12 +51,19 @@ pub(super) struct Notification {
 type Words = (Occasion, String, String, Vec<String>);
 
 impl Notification {
-    pub(super) fn of(record: &Record, state: &PhaseState, repository: &str, redactor: &Redactor) -> Option<Self> {
+    pub(super) fn of(
+        record: &Record,
+        state: &PhaseState,
+        repository: &str,
+        redactor: &Redactor,
+    ) -> Option<Self> {
         let (task, (event, title, detail, next_steps)) = match &record.event {
             Event::Run(event) => (None, of_run(event, state)?),
             Event::Task(id, event) => (Some(id.clone()), of_task(id, event, state)?),
         };
-        let clean = |text: &str| headline(&one_line(&redactor.redact(&printable(&redactor.redact(text)))), LONGEST);
+        let clean = |text: &str| {
+            headline(&one_line(&redactor.redact(&printable(&redactor.redact(text)))), LONGEST)
+        };
         Some(Self {
             schema_version: 1,
             id: record.id.clone(),
@@ -76,11 +83,15 @@ impl Notification {
             return json!(self);
         }
         // Only between `<` and `>` does Slack see a mention or a link in text that is not `mrkdwn`.
-        let escaped = |text: &str| headline(text, LONGEST).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        let escaped = |text: &str| {
+            headline(text, LONGEST).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+        };
         let title = escaped(&format!("{}: {}", self.repository, self.title));
         let rest = [&self.detail].into_iter().chain(&self.next_steps).filter(|it| !it.is_empty());
         let section = |text: String| json!({"type": "section", "text": {"type": "plain_text", "text": text, "emoji": false}});
-        let blocks = Vec::from_iter([title.clone()].into_iter().chain(rest.map(|it| escaped(it))).map(section));
+        let blocks = Vec::from_iter(
+            [title.clone()].into_iter().chain(rest.map(|it| escaped(it))).map(section),
+        );
         json!({"text": title, "blocks": blocks, "mrkdwn": false, "parse": "none", "unfurl_links": false, "unfurl_media": false})
     }
 }
@@ -90,13 +101,28 @@ fn of_run(event: &RunEvent, state: &PhaseState) -> Option<Words> {
     let ending = |occasion, how: &str, why: Option<&String>| {
         let status = Status::of(state, false);
         let why = why.map(|why| format!(" Stopped: {why}.")).unwrap_or_default();
-        (occasion, format!("phase {phase} {how}"), format!("{}.{why} Spend: {}.", status.tally(), status.spend), status.next_steps)
+        (
+            occasion,
+            format!("phase {phase} {how}"),
+            format!("{}.{why} Spend: {}.", status.tally(), status.spend),
+            status.next_steps,
+        )
     };
     Some(match event {
-        RunEvent::Escalated(it) => (Occasion::Escalation, format!("phase {phase} needs a person"), it.trigger.clone(), it.action_needed.clone()),
+        RunEvent::Escalated(it) => (
+            Occasion::Escalation,
+            format!("phase {phase} needs a person"),
+            it.trigger.clone(),
+            it.action_needed.clone(),
+        ),
         RunEvent::WaveGatesFailed { culprit, failure, .. } => {
             let cause = culprit.as_ref().map(|id| format!(", through {id}")).unwrap_or_default();
-            (Occasion::GateFailure, format!("the wave gates of phase {phase} failed{cause}"), failure.to_string(), Vec::new())
+            (
+                Occasion::GateFailure,
+                format!("the wave gates of phase {phase} failed{cause}"),
+                failure.to_string(),
+                Vec::new(),
+            )
         }
         RunEvent::Completed { .. } => ending(Occasion::Completion, "is complete", None),
         RunEvent::Stopped { outcome, reason, errors } => {
@@ -120,24 +146,49 @@ fn of_task(id: &TaskId, event: &TaskEvent, state: &PhaseState) -> Option<Words> 
     let title = |what: &str| format!("{id} ({}) {what}", headline(&task.info.name, 100));
     let failure = task.failure.as_ref().map(Failure::to_string).unwrap_or_default();
     Some(match event {
-        TaskEvent::Escalated(it) => (Occasion::Escalation, title("needs a person"), format!("{}. {failure}", it.trigger), it.action_needed.clone()),
-        TaskEvent::Pruned(it) if it.blocked_by.is_none() => {
-            (Occasion::Prune, title("is deferred"), format!("{}. {failure}", it.reason), vec![format!("`forge run --redo {id}` tries it again")])
-        }
-        TaskEvent::ApprovalRequested(hold) => {
-            (Occasion::Waiting, title("waits for approval"), forge_core::text::list(&hold.reasons), vec![forge_journal::Hold::advice(id)])
-        }
+        TaskEvent::Escalated(it) => (
+            Occasion::Escalation,
+            title("needs a person"),
+            format!("{}. {failure}", it.trigger),
+            it.action_needed.clone(),
+        ),
+        TaskEvent::Pruned(it) if it.blocked_by.is_none() => (
+            Occasion::Prune,
+            title("is deferred"),
+            format!("{}. {failure}", it.reason),
+            vec![format!("`forge run --redo {id}` tries it again")],
+        ),
+        TaskEvent::ApprovalRequested(hold) => (
+            Occasion::Waiting,
+            title("waits for approval"),
+            forge_core::text::list(&hold.reasons),
+            vec![forge_journal::Hold::advice(id)],
+        ),
         TaskEvent::AttemptFinished { decisions, .. } if task.stage == Stage::Asking => {
             let asked = decisions.iter().filter(|it| it.waits());
-            (Occasion::Waiting, title("waits for an answer"), String::new(), asked.map(|it| it.advice()).collect())
+            (
+                Occasion::Waiting,
+                title("waits for an answer"),
+                String::new(),
+                asked.map(|it| it.advice()).collect(),
+            )
         }
-        TaskEvent::Failed { failure, .. } | TaskEvent::AttemptFinished { failure: Some(failure), .. } if is_of_a_gate(failure.kind) => {
-            (Occasion::GateFailure, title("was refused by a gate"), failure.to_string(), vec![format!("`forge log {id}` shows the attempt")])
+        TaskEvent::Failed { failure, .. }
+        | TaskEvent::AttemptFinished { failure: Some(failure), .. }
+            if is_of_a_gate(failure.kind) =>
+        {
+            (
+                Occasion::GateFailure,
+                title("was refused by a gate"),
+                failure.to_string(),
+                vec![format!("`forge log {id}` shows the attempt")],
+            )
         }
         _ => return None,
     })
 }
 
 fn is_of_a_gate(kind: FailureKind) -> bool {
-    kind.stops_the_run() || matches!(kind, FailureKind::Tampering | FailureKind::Scope | FailureKind::Unstable)
+    kind.stops_the_run()
+        || matches!(kind, FailureKind::Tampering | FailureKind::Scope | FailureKind::Unstable)
 }

@@ -13,7 +13,8 @@ pub(super) fn render(report: &Report, signature: &str) -> Value {
     }));
     content.push(node("paragraph", [text(&report.lead)]));
     for section in &report.sections {
-        let item = |row: Vec<Span>| node("listItem", [node("paragraph", row.iter().filter_map(span))]);
+        let item =
+            |row: Vec<Span>| node("listItem", [node("paragraph", row.iter().filter_map(span))]);
         content.extend([heading(3, section.title), node("bulletList", section.rows().map(item))]);
     }
     content.push(node("paragraph", [marked(signature, "em")]));

@@ -12,15 +12,22 @@ const NAMED_FILES: usize = 5;
 pub(super) fn title(state: &PhaseState) -> String {
     let mut names = state.tasks.values().filter(|it| it.stage.is_done()).map(|it| &it.info.name);
     let first = names.next().map_or(String::new(), |name| format!(": {}", headline(name, 100)));
-    let rest = Some(names.count()).filter(|it| *it > 0).map(|it| format!(", and {}", count(it, "more task")));
+    let rest = Some(names.count())
+        .filter(|it| *it > 0)
+        .map(|it| format!(", and {}", count(it, "more task")));
     let title = format!("Phase {}{first}{}", state.id, rest.unwrap_or_default());
     one_line(&title.replace(['@', '#', '`'], "").replace("://", " "))
 }
 
 pub(super) fn lead(state: &PhaseState, status: &Status) -> String {
     let stopped = status.reason.as_ref().map(|why| format!(" Stopped: {}.", brief(why)));
-    let gates = state.gate_failure.as_ref().map(|it| format!(" The wave gates failed: {}.", brief(it)));
-    let place = status.branch.as_ref().filter(|_| !status.delivered).map(|it| format!(" The work is on {it}, not delivered."));
+    let gates =
+        state.gate_failure.as_ref().map(|it| format!(" The wave gates failed: {}.", brief(it)));
+    let place = status
+        .branch
+        .as_ref()
+        .filter(|_| !status.delivered)
+        .map(|it| format!(" The work is on {it}, not delivered."));
     let remarks: String = [stopped, gates, place].into_iter().flatten().collect();
     format!("{}.{remarks} Spend: {}.", status.tally(), status.spend)
 }
@@ -29,13 +36,19 @@ pub(super) fn sections(state: &PhaseState, status: &Status) -> Vec<Section> {
     let tasks = || state.tasks.values();
     let done = || tasks().filter(|task| task.stage.is_done());
     let is_open = |view: &&TaskView| {
-        matches!(view.status, TaskStatus::Pending | TaskStatus::Running | TaskStatus::Waiting | TaskStatus::Escalated)
+        matches!(
+            view.status,
+            TaskStatus::Pending | TaskStatus::Running | TaskStatus::Waiting | TaskStatus::Escalated
+        )
     };
-    let open = status.tasks.iter().filter(is_open).map(|it| {
-        row(&it.id, format!("{}: {} {}", brief(&it.name), it.status, it.detail))
-    });
+    let open = status
+        .tasks
+        .iter()
+        .filter(is_open)
+        .map(|it| row(&it.id, format!("{}: {} {}", brief(&it.name), it.status, it.detail)));
     let decisions = state.all_decisions().filter(|(_, it)| !it.waits());
-    let decisions = decisions.map(|(task, it)| row(task.map_or("planner".to_owned(), ToString::to_string), it));
+    let decisions =
+        decisions.map(|(task, it)| row(task.map_or("planner".to_owned(), ToString::to_string), it));
     let gates = state.wave_gates.iter().filter(|it| it.status != GateStatus::NotRun);
     let gates = Some(list(gates)).filter(|it| !it.is_empty()).map(|it| row("wave gates", it));
     let all = [
@@ -43,7 +56,12 @@ pub(super) fn sections(state: &PhaseState, status: &Status) -> Vec<Section> {
         ("Not done", open.collect()),
         ("Evidence", done().map(evidence).chain(gates).collect()),
         ("Not verified", done().flat_map(unverified).collect()),
-        ("To review", done().flat_map(|it| findings(it, |gate| !matches!(gate, Gate::Debt | Gate::Review))).collect()),
+        (
+            "To review",
+            done()
+                .flat_map(|it| findings(it, |gate| !matches!(gate, Gate::Debt | Gate::Review)))
+                .collect(),
+        ),
         ("Assumptions and answers", decisions.collect()),
         ("Deferred", tasks().flat_map(deferred).collect()),
         ("Shortcuts", done().flat_map(|it| findings(it, |gate| gate == Gate::Debt)).collect()),
@@ -54,7 +72,9 @@ pub(super) fn sections(state: &PhaseState, status: &Status) -> Vec<Section> {
 
 fn change(task: &Task) -> Vec<Span> {
     let mut spans = row(&task.info.id, &task.info.name);
-    let Some(commit) = task.commit() else { return [spans, vec![text(" (no commit of its own)")]].concat() };
+    let Some(commit) = task.commit() else {
+        return [spans, vec![text(" (no commit of its own)")]].concat();
+    };
     spans.extend([text(", in "), Span::Code(commit.short().to_owned())]);
     for (at, file) in task.files.iter().take(NAMED_FILES).enumerate() {
         spans.extend([text(if at == 0 { ": " } else { ", " }), Span::Code(brief(file))]);
@@ -64,14 +84,22 @@ fn change(task: &Task) -> Vec<Span> {
 }
 
 fn evidence(task: &Task) -> Vec<Span> {
-    let Some(evidence) = task.evidence() else { return row(&task.info.id, "done earlier, and not checked here") };
+    let Some(evidence) = task.evidence() else {
+        return row(&task.info.id, "done earlier, and not checked here");
+    };
     let mut spans = row(&task.info.id, evidence.strength());
     for (at, check) in evidence.checks.iter().enumerate() {
-        spans.extend([text(if at == 0 { ", by " } else { ", " }), Span::Code(brief(&check.command))]);
+        spans.extend([
+            text(if at == 0 { ", by " } else { ", " }),
+            Span::Code(brief(&check.command)),
+        ]);
     }
     let proofs = evidence.receipt.iter().flat_map(|it| &it.criteria);
     let inferred = proofs.filter(|it| it.status == Basis::Inferred).count();
-    spans.extend((inferred > 0).then(|| text(format!("; {inferred} of its criteria judged by a model, not run"))));
+    spans.extend(
+        (inferred > 0)
+            .then(|| text(format!("; {inferred} of its criteria judged by a model, not run"))),
+    );
     spans.extend(task.approval.as_ref().map(|it| {
         // A pull request may be public, and the address is not.
         text(format!("; approved by {}", brief(it.by.split(" <").next().unwrap_or_default())))
@@ -80,8 +108,11 @@ fn evidence(task: &Task) -> Vec<Span> {
 }
 
 fn unverified(task: &Task) -> impl Iterator<Item = Vec<Span>> {
-    let proofs = task.evidence().and_then(|it| it.receipt.as_ref()).into_iter().flat_map(|it| &it.criteria);
-    proofs.filter(|it| !it.holds()).map(|it| row(&task.info.id, format!("{} ({})", brief(&it.criterion.text), it.evidence)))
+    let proofs =
+        task.evidence().and_then(|it| it.receipt.as_ref()).into_iter().flat_map(|it| &it.criteria);
+    proofs
+        .filter(|it| !it.holds())
+        .map(|it| row(&task.info.id, format!("{} ({})", brief(&it.criterion.text), it.evidence)))
 }
 
 fn findings(task: &Task, is_wanted: fn(Gate) -> bool) -> impl Iterator<Item = Vec<Span>> {
@@ -93,8 +124,12 @@ fn findings(task: &Task, is_wanted: fn(Gate) -> bool) -> impl Iterator<Item = Ve
 fn deferred(task: &Task) -> Vec<Vec<Span>> {
     let id = &task.info.id;
     match &task.stage {
-        Stage::Pruned(deferral) => vec![row(id, format!("{}: {}", brief(&task.info.name), deferral.reason))],
-        Stage::Done(_) => task.review.follow_ups().map(|it| row(id, format!("{it} ({})", it.fate))).collect(),
+        Stage::Pruned(deferral) => {
+            vec![row(id, format!("{}: {}", brief(&task.info.name), deferral.reason))]
+        }
+        Stage::Done(_) => {
+            task.review.follow_ups().map(|it| row(id, format!("{it} ({})", it.fate))).collect()
+        }
         _ => Vec::new(),
     }
 }

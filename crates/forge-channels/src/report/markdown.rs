@@ -41,11 +41,17 @@ fn line(text: &str) -> String {
 fn inert(text: &str) -> String {
     let word = |word: &str| {
         let lower = word.to_lowercase();
-        let is_numbered = |mark| lower.split(mark).skip(1).any(|it| it.starts_with(|c: char| c.is_ascii_digit()));
-        if ["@", "://", "www."].iter().any(|it| lower.contains(it)) || is_numbered("#") || is_numbered("gh-") {
+        let is_numbered =
+            |mark| lower.split(mark).skip(1).any(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+        if ["@", "://", "www."].iter().any(|it| lower.contains(it))
+            || is_numbered("#")
+            || is_numbered("gh-")
+        {
             return code(word);
         }
-        word.chars().flat_map(|c| r"\`*_[]<>|~&$#".contains(c).then_some('\\').into_iter().chain([c])).collect()
+        word.chars()
+            .flat_map(|c| r"\`*_[]<>|~&$#".contains(c).then_some('\\').into_iter().chain([c]))
+            .collect()
     };
     Vec::from_iter(text.split(char::is_whitespace).map(word)).join(" ")
 }

@@ -1,14 +1,13 @@
 //! `forge approve` and `forge reject`.
 
 use forge_core::Diagnostic;
-use forge_core::text::list;
+use forge_core::text::{list, visible};
 use forge_exec::{Options, Project, Proposal, Ruled};
 use serde::Serialize;
 
 use super::Context;
 use crate::args::Limits;
 use crate::console::{BOLD, Console, GREEN, RED, paint, plain};
-use forge_core::text::visible;
 use crate::exit::{Exit, Result};
 use crate::settings;
 

@@ -1,6 +1,6 @@
 //! `forge plan suggest-checks` and `confirm-checks`.
 
-use forge_core::text::{count, headline};
+use forge_core::text::{count, headline, visible};
 use forge_core::{Diagnostic, PhaseId, Suggestion};
 use forge_exec::Project;
 use serde_json::json;
@@ -8,7 +8,6 @@ use serde_json::json;
 use super::Context;
 use crate::args::Limits;
 use crate::console::{BOLD, paint, plain};
-use forge_core::text::visible;
 use crate::exit::{Exit, Result};
 use crate::interrupt::Interrupt;
 use crate::settings;

@@ -28,7 +28,10 @@ pub(crate) fn publish(context: &Context, args: &PublishArgs) -> Result<Exit> {
     let (project, console) = (context.shared_project()?, context.console);
     let (state, live) = project.state(args.phase.as_ref())?;
     if !state.started && !state.tasks.values().any(|task| task.stage.is_done()) {
-        let fault = Diagnostic::error(format!("phase {} has not been run, so there is nothing to publish", state.id));
+        let fault = Diagnostic::error(format!(
+            "phase {} has not been run, so there is nothing to publish",
+            state.id
+        ));
         return Err(fault.hint(format!("`forge run {}` starts it", state.id)).into());
     }
     let message = match &args.message_file {
@@ -37,10 +40,12 @@ pub(crate) fn publish(context: &Context, args: &PublishArgs) -> Result<Exit> {
     };
     let report = Report::of(&state, live, &message, &project.redactor())?;
     let settings = settings::for_channels(project.root())?;
-    let remote_url = project.repo().remote_url(&settings::from_file(project.root())?.remote.name)?;
+    let remote_url =
+        project.repo().remote_url(&settings::from_file(project.root())?.remote.name)?;
     let yours = project.repo().current_branch()?.map(|it| it.to_string());
     let yours = state.branch.as_ref().and_then(|it| it.target.clone()).or(yours);
-    let branches = Vec::from_iter(yours.into_iter().chain(state.branch.as_ref().map(|it| it.name.clone())));
+    let branches =
+        Vec::from_iter(yours.into_iter().chain(state.branch.as_ref().map(|it| it.name.clone())));
     let confirm = |question: &str| args.yes || console.confirms(question) == Some(true);
 
     let post = |channel| {
@@ -48,8 +53,12 @@ pub(crate) fn publish(context: &Context, args: &PublishArgs) -> Result<Exit> {
         (terms.append, terms.ready, terms.dry_run) = (args.append, args.ready, args.dry_run);
         (terms.target, terms.confirm) = (args.target(channel), &confirm);
         let outcome = match channel {
-            Channel::Pr => GitHub::new(settings.github.clone(), remote_url.as_deref()).publish(&report, terms),
-            Channel::Jira => Jira::new(settings.jira.clone(), &project.name()).publish(&report, terms),
+            Channel::Pr => {
+                GitHub::new(settings.github.clone(), remote_url.as_deref()).publish(&report, terms)
+            }
+            Channel::Jira => {
+                Jira::new(settings.jira.clone(), &project.name()).publish(&report, terms)
+            }
         };
         let (mut publication, error) = match outcome {
             Ok(publication) => (Some(publication), None),
@@ -87,7 +96,10 @@ impl Posted {
             let url = url.as_ref().map(|url| format!(", {url}")).unwrap_or_default();
             format!("{}: {}", paint(GREEN, effect), plain(format!("{target}{url}")))
         });
-        let failed = self.error.iter().map(|it| format!("{}: {}", paint(RED, "failed"), plain(headline(&it.message, 300))));
+        let failed = self
+            .error
+            .iter()
+            .map(|it| format!("{}: {}", paint(RED, "failed"), plain(headline(&it.message, 300))));
         format!("{}: {}", self.channel, Vec::from_iter(done.chain(failed)).join("; "))
     }
 }

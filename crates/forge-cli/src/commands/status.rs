@@ -4,14 +4,13 @@ use console::{Alignment, measure_text_width, pad_str};
 use forge_core::text::headline;
 use forge_core::{PhaseId, Strength, Usage};
 use forge_exec::Project;
-use forge_journal::{Status, TaskStatus, TaskView};
+use forge_journal::{Status, TaskStatus, TaskView, clock};
 use jiff::Timestamp;
 
 use super::Context;
 use crate::args::Limits;
 use crate::console::{BOLD, DIM, GREEN, RED, YELLOW, paint, plain};
 use crate::exit::{Exit, Result};
-use forge_journal::clock;
 
 const NAME_WIDTH: usize = 40;
 

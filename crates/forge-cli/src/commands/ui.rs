@@ -26,7 +26,9 @@ pub(crate) fn ui(context: &Context, phase: Option<&PhaseId>, port: Option<u16>) 
     // From here on, no other process of this user can read this one's memory, where the token is.
     #[cfg(target_os = "linux")]
     rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)
-        .map_err(|error| Diagnostic::error(format!("cannot hide the token from other processes: {error}")))?;
+        .map_err(|error| {
+            Diagnostic::error(format!("cannot hide the token from other processes: {error}"))
+        })?;
     let project = context.project()?;
     project.state(phase)?;
     settings::from_file(project.root())?;
@@ -58,7 +60,8 @@ impl Checkout {
 
 impl Host for Checkout {
     fn state(&self, phase: Option<&PhaseId>) -> Result<Option<PhaseState>, Diagnostic> {
-        let state = Project::open_for_status(&self.root, phase).and_then(|project| project.state(phase));
+        let state =
+            Project::open_for_status(&self.root, phase).and_then(|project| project.state(phase));
         state.map(|(state, _)| Some(state)).map_err(Failed::first)
     }
 
@@ -88,7 +91,9 @@ impl Host for Checkout {
                 project.proposal(task)?;
             }
             Ok(match change {
-                Change::Steer { .. } | Change::Pause { .. } => self.repo.identity()?.unwrap_or("unknown".to_owned()),
+                Change::Steer { .. } | Change::Pause { .. } => {
+                    self.repo.identity()?.unwrap_or("unknown".to_owned())
+                }
                 _ => project.approver(&self.options()?)?,
             })
         })
@@ -101,20 +106,35 @@ impl Host for Checkout {
                     let mut proposal = project.proposal(task)?;
                     // A ruling names the commit that it is for, and counts for no other.
                     proposal.hold = (**hold).clone();
-                    (task.phase().clone(), project.rule(&proposal, rejection.clone(), self.options()?)?)
+                    (
+                        task.phase().clone(),
+                        project.rule(&proposal, rejection.clone(), self.options()?)?,
+                    )
                 }
                 Change::Answer { question, text } => {
                     let question = project.question(question)?;
                     (question.phase.clone(), project.answer(&question, text, self.options()?)?)
                 }
                 Change::Steer { phase, task, text } => {
-                    SteeringQueue::add(&project.steering_root(), text, task.is_none().then_some(phase), task.as_ref())?;
-                    return Ok(Vec::from_iter(super::steer::lateness(&project, Some(phase), task.as_ref())));
+                    SteeringQueue::add(
+                        &project.steering_root(),
+                        text,
+                        task.is_none().then_some(phase),
+                        task.as_ref(),
+                    )?;
+                    return Ok(Vec::from_iter(super::steer::lateness(
+                        &project,
+                        Some(phase),
+                        task.as_ref(),
+                    )));
                 }
-                Change::Pause { pause, .. } => return Ok(pause.send(project.store()).map(|_| Vec::new())?),
+                Change::Pause { pause, .. } => {
+                    return Ok(pause.send(project.store()).map(|_| Vec::new())?);
+                }
                 _ => return Err(Diagnostic::error("this version of Forge cannot do that").into()),
             };
-            let idle = Diagnostic::warning("no run is active").hint(format!("`forge run {phase}` carries on"));
+            let idle = Diagnostic::warning("no run is active")
+                .hint(format!("`forge run {phase}` carries on"));
             Ok(ruled.errors.into_iter().chain((!ruled.is_live).then_some(idle)).collect())
         })
     }

@@ -6,7 +6,7 @@ use anstream::ColorChoice;
 use console::{Term, measure_text_width, strip_ansi_codes, truncate_str};
 use forge_core::text::{duration, headline};
 use forge_exec::{Activity, BranchWork, Update};
-use forge_journal::{PhaseState, Progress};
+use forge_journal::{PhaseState, Progress, clock};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use jiff::Timestamp;
 
@@ -14,7 +14,6 @@ use super::Reporter;
 use super::lines::Lines;
 use super::running::{Running, running};
 use crate::console::{BOLD, DIM, GREEN, RED, YELLOW, paint, plain};
-use forge_journal::clock;
 
 /// Below this width, a task's row leaves out its words.
 const ROOMY: usize = 64;

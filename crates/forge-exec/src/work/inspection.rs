@@ -91,11 +91,10 @@ impl<'a> Inspection<'a> {
             let all = [headline(errors, 400)].into_iter().chain(open);
             reasons.extend(all.map(|text| Finding::new("review", text)));
         }
-        reasons.extend(checkpoints.chain(rules));
+        reasons.extend(checkpoints.chain(rules).chain(settings));
         let needs_person = !reasons.is_empty()
-            || settings.is_some() && gates.are_set()
             || verdict.tier >= if gates.approve_tier_2 { Tier::Two } else { Tier::Three };
-        reasons.extend(settings.into_iter().chain(verdict.findings));
+        reasons.extend(verdict.findings);
         let mut found = report(Gate::Tier, reasons);
         found.note = verdict.tier.to_string();
         if !needs_person {

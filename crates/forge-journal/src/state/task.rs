@@ -398,7 +398,9 @@ impl Task {
                 self.split_fault =
                     rejected.clone().filter(|_| *malformed).or(self.split_fault.take());
             }
-            TaskEvent::SteeringApplied { .. } | TaskEvent::CheckStarted { .. } | TaskEvent::CheckEnded => {}
+            TaskEvent::SteeringApplied { .. }
+            | TaskEvent::CheckStarted { .. }
+            | TaskEvent::CheckEnded => {}
             TaskEvent::Pruned(deferral) => {
                 (self.stage, self.before_fix) = (Stage::Pruned(deferral.clone()), None)
             }

@@ -17,7 +17,9 @@ pub(super) struct Guard {
 impl Token {
     pub(crate) fn new() -> Result<Self> {
         let mut bytes = [0; 32];
-        getrandom::fill(&mut bytes).map_err(|error| Diagnostic::error(format!("the system gives no random bytes: {error}")))?;
+        getrandom::fill(&mut bytes).map_err(|error| {
+            Diagnostic::error(format!("the system gives no random bytes: {error}"))
+        })?;
         Ok(Self(sha256(bytes)[..32].to_owned()))
     }
 
@@ -41,8 +43,14 @@ impl Guard {
     }
 
     /// The token is in a header, or else `in_url`.
-    pub(super) fn admit(&self, headers: &HeaderMap, in_url: Option<&str>) -> Result<(), (StatusCode, Diagnostic)> {
-        let refuse = |status, why: &str| Err((status, Diagnostic::error(why).hint("open the address that `forge ui` printed")));
+    pub(super) fn admit(
+        &self,
+        headers: &HeaderMap,
+        in_url: Option<&str>,
+    ) -> Result<(), (StatusCode, Diagnostic)> {
+        let refuse = |status, why: &str| {
+            Err((status, Diagnostic::error(why).hint("open the address that `forge ui` printed")))
+        };
         let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).to_lowercase();
         let hosts = Vec::from_iter(headers.get_all(HOST).iter().map(text));
         // Another name for this address is another site's, as in DNS rebinding.
@@ -57,10 +65,14 @@ impl Guard {
         if headers.get_all(ORIGIN).iter().any(|origin| text(origin) != format!("http://{host}")) {
             return refuse(StatusCode::FORBIDDEN, "the request comes from another site");
         }
-        let in_header = headers.get(AUTHORIZATION).and_then(|it| it.to_str().ok()?.strip_prefix("Bearer "));
+        let in_header =
+            headers.get(AUTHORIZATION).and_then(|it| it.to_str().ok()?.strip_prefix("Bearer "));
         match in_header.or(in_url) {
             Some(token) if self.token.is(token) => Ok(()),
-            _ => refuse(StatusCode::UNAUTHORIZED, "the token is missing, or is that of an earlier start"),
+            _ => refuse(
+                StatusCode::UNAUTHORIZED,
+                "the token is missing, or is that of an earlier start",
+            ),
         }
     }
 }
@@ -76,6 +88,8 @@ pub(super) fn restrict(headers: &mut HeaderMap) {
         ("cross-origin-opener-policy", "same-origin"),
         ("cross-origin-resource-policy", "same-origin"),
     ] {
-        HeaderValue::from_str(value).into_iter().for_each(|value| drop(headers.insert(name, value)));
+        HeaderValue::from_str(value)
+            .into_iter()
+            .for_each(|value| drop(headers.insert(name, value)));
     }
 }

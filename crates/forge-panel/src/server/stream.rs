@@ -36,13 +36,18 @@ impl Body for Stream {
     type Data = Bytes;
     type Error = Infallible;
 
-    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
         loop {
             ready!(self.ticks.poll_tick(context));
             let revision = self.site.panel.revision();
             if revision != self.told {
                 self.told = revision;
-                return Poll::Ready(Some(Ok(Frame::data(format!("data: {}\n\n", self.told).into()))));
+                return Poll::Ready(Some(Ok(Frame::data(
+                    format!("data: {}\n\n", self.told).into(),
+                ))));
             }
         }
     }
