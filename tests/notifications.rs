@@ -31,7 +31,7 @@ fn each_webhook_hears_of_what_it_asked_for_in_words_that_mention_nobody() {
 
     let heard = webhook.asked();
     let events = Vec::from_iter(heard.iter().map(|it| text(&it.json()["event"]).to_owned()));
-    assert_eq!(events, ["gate_failure", "prune", "waiting", "escalation", "completion"]);
+    assert_eq!(events, ["gate_failure", "prune", "waiting", "escalation", "stop", "completion"]);
     assert!(heard.iter().all(|it| it.header("authorization") == "Bearer sesame"));
     holds(&heard[2].body, &["forge approve 1-02"]);
     let [message] = &slack.asked()[..] else { panic!("Slack was to hear once") };

@@ -21,7 +21,7 @@ impl Team {
             <action>Do it.</action><files>a.py</files><verify>test -f a.py</verify></task>";
         s.write(".planning/phases/1/PLAN-1-01.md", plan).script(
             "1-01",
-            r#"echo '# TODO: the real limit' > a.py; echo '{"decisions": [{"question": "Which port?", "default": "8080"}]}'"#,
+            r#"echo '# shortcut: one limit, replace when keys differ' > a.py; echo '{"decisions": [{"question": "Which port?", "default": "8080"}]}'"#,
         );
         s.simple("1-02", "b", "").script("1-02", "touch other").settings(&format!(
             "publish.github = {{ api_url = '{}', token_command = ['echo', '{GITHUB_TOKEN}'] }}
@@ -101,7 +101,7 @@ fn an_open_pull_request_is_found_on_any_page_and_an_ended_one_needs_a_yes() {
         .says(&["is on elsewhere.example"]);
     t.publish("--pr unpushed").exits(1).says(&["has no branch unpushed", "push"]);
 
-    t.github.store().items[2]["body"] = "é".repeat(64_900).into();
+    t.github.store().items[2]["body"] = "é".repeat(65_050).into();
     t.publish("").exits(0);
     holds(&t.description(3), &["for which there is no room"]);
     t.github.store().items[2]["body"] = "é".repeat(65_500).into();
@@ -172,6 +172,6 @@ fn the_report_is_also_printed_or_written_as_one_page() {
     t.s.task("1-02", &format!("<done>&lt;/script> {}</done>", token(2)), "");
     t.s.forge("report --html -o ../out/run.html").exits(0);
     let page = t.s.read("../out/run.html");
-    holds(&page, &["default-src 'none'", "TODO: the real limit", r"\u003c/script> [REDACTED"]);
+    holds(&page, &["default-src 'none'", "+# shortcut: one limit", r"\u003c/script> [REDACTED"]);
     assert!(!page.contains(&token(2)) && page.matches("</script>").count() == 2);
 }

@@ -8,7 +8,7 @@ import { bullets, prose, sentence } from "./words.js";
 const DIALOG = /** @type {HTMLDialogElement} */ (region("consent"));
 const TOAST_MS = 12000;
 
-/** @type {number | undefined} */
+/** @type {ReturnType<typeof setTimeout> | undefined} */
 let toastTimer;
 
 /**

@@ -3,7 +3,7 @@
 import { choosing, h } from "./dom.js";
 import { mark, nothing, toneOf } from "./words.js";
 
-/** With more tasks than this, each shows its id alone, and only the lines that matter are drawn. */
+/** With more tasks than this, each shows its id alone, and rings take the place of lines. */
 const MOST_CARDS = 40;
 
 /**
@@ -14,21 +14,25 @@ const MOST_CARDS = 40;
 export function dagView(run, place) {
   if (run.tasks.length === 0) return nothing("This phase has no plans.");
   const isDense = run.tasks.length > MOST_CARDS;
+  const chosen = run.tasks.find((task) => task.id === place.task);
+  /** @type {(task: Row) => string | false} */
+  const ring = ({ id, dependencies }) =>
+    chosen?.dependencies.includes(id) || dependencies.includes(place.task) ? "related" : run.critical_path.includes(id) && "critical";
   const waves = wavesOf(run.tasks).map(([wave, tasks]) => h("div.wave", { role: "group", "aria-label": wave },
     h("span.dim", {}, wave),
     h("div", {}, tasks.map((task) => {
       const doubt = task.strength && task.strength !== "verified" && toneOf(task.status) === "good" ? task.strength : "";
       const title = `${task.id} ${task.name}: ${[task.status, doubt, task.detail].filter(Boolean).join(", ")}`;
-      return h(`button.node.${toneOf(task.status)}`, { ...choosing(task, place, run.tasks), title, "aria-label": title, "data-doubt": Boolean(doubt) },
+      return h(`button.node.${toneOf(task.status)}`, { ...choosing(task, place, run.tasks), title, "aria-label": title, "data-doubt": Boolean(doubt), "data-ring": ring(task) },
         h("span.head", {}, mark(task), h("span.id", {}, task.id), !isDense && h("span.state", {}, doubt || task.status)),
         !isDense && h("span.name", {}, task.name));
     }))));
   return [
-    h(isDense ? "div.dag.dense" : "div.dag", { "data-arrows": true, "data-key": "dag" }, h("canvas", { "aria-hidden": "true" }), waves),
+    h(isDense ? "div.dag.dense" : "div.dag", { "data-arrows": true, "data-key": "dag" }, !isDense && h("canvas", { "aria-hidden": "true" }), waves),
     h("p.legend", {},
       !isDense && h("span.stroke.plain", {}, "dependency"),
       h("span.stroke.critical", {}, "critical path"),
-      h("span.stroke.busy", {}, "to and from the selected task")),
+      h("span.stroke.busy", {}, "what the selected task needs, and what needs it")),
   ];
 }
 
@@ -74,7 +78,7 @@ export function drawDependencies(run, place) {
   ]);
   const path = run.critical_path;
   const layers = [
-    { colour: "--wire", width: 1.25, edges: run.tasks.length > MOST_CARDS ? [] : edges },
+    { colour: "--wire", width: 1.25, edges },
     { colour: "--accent", width: 2, edges: edges.filter(({ from, to }) => path[path.indexOf(to) - 1] === from) },
     { colour: "--busy", width: 2, edges: edges.filter(({ from, to }) => from === place.task || to === place.task) },
   ];

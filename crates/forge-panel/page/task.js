@@ -21,14 +21,14 @@ export function taskView(task, dossier, run, place) {
   const needs = run.needs.filter((need) => need.task === task.id);
   const isOpen = ["pending", "running"].includes(task.status);
   /** @type {(ids: string[]) => Child} */
-  const links = (ids) => ids.map((id) => [" ", h("button.link.id", going({ task: id }), id)]);
+  const links = (ids) => ids.map((id, index) => [index ? ", " : " ", h("button.link.id", going({ task: id }), id)]);
   return [
     h("header", {},
       h("div.toolbar", {},
         h("span", {}, h("span.id", {}, task.id), " ", pill(task.status), " ", task.strength && toneOf(task.status) === "good" && pill(task.strength)),
         h("button.button", { ...going({ task: "" }), "aria-label": "Close the task" }, "×")),
       h("h2", {}, task.name),
-      h("p.dim", {}, prose(task.detail)),
+      task.detail !== task.strength && h("p.dim", {}, prose(task.detail)),
       h("p.dim", {}, task.dependencies.length > 0 && ["Needs", links(task.dependencies), ". "], task.halves.length > 0 && ["Split into", links(task.halves)]),
       timeLegend([task], run),
       h("div.actions", {}, needs.map(needActions), IS_SERVED && isOpen && h("button.button", wishing({ action: "steer", task: task.id }), "Steer this task"))),
@@ -111,7 +111,7 @@ function evidencePart({ evidence, findings }) {
       check.known_failures ? pill("weaker", "no new failure") : pill("passed"),
       h("code", {}, check.command), check.origin === "project" && h("span.dim", {}, " the project check")))),
     headed("Not checked", bullets(not_checked)),
-    headed("Criteria", receipt?.criteria.map((it) => fact(pill(it.status), prose(it.text), h("p.dim", {}, prose(it.evidence))))),
+    headed("Criteria", receipt?.criteria.filter((it) => !checks.some((check) => check.command === it.text)).map((it) => fact(pill(it.status), prose(it.text), h("p.dim", {}, prose(it.evidence))))),
     headed("Gates", gates.map(gateRow)),
     review,
     headed("Reach", reach && h("p", {}, extent

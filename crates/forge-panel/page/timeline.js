@@ -43,7 +43,7 @@ export function timelineView(run, place) {
     h("div.timeline", { "data-arrows": true, style: `--tick: ${share(tick)}` },
       h("div.lane.axis", { "aria-hidden": "true" }, h("span"), h("span.track", {}, ticks.map((time) => h("span", { style: `left: ${share(time)}` }, duration(time))))),
       rows),
-    h("p.legend", {}, h("span.stroke.bad", {}, "failed"), run.resumed.length > 0 && "A dashed line is where a run resumed. The time between runs is left out."),
+    h("p.legend", {}, h("span.key.bad", {}, "failed"), run.resumed.length > 0 && "A dashed line is where a run resumed. The time between runs is left out."),
   ];
 }
 
@@ -53,7 +53,7 @@ export function timelineView(run, place) {
  * @returns {HTMLElement}
  */
 export function timeLegend(tasks, run) {
-  return h("p.legend", {}, timeSpent(tasks, run).map(([kind, time]) => h(`span.key.${kind}`, {}, `${OCCUPATIONS[kind]} ${duration(time)}`)));
+  return h("p.legend", {}, timeSpent(tasks, run).filter(([kind, time]) => kind !== "queue" || time >= 50).map(([kind, time]) => h(`span.key.${kind}`, {}, `${OCCUPATIONS[kind]} ${duration(time)}`)));
 }
 
 /**
