@@ -48,6 +48,10 @@ jobs:
         if: always()
         run: forge status | sed 's/^/    /' >>"$GITHUB_STEP_SUMMARY"
 
+      - name: Write the run as a page
+        if: always()
+        run: forge report --html --output .git/forge/report.html
+
       - name: Keep the reports and the resume package
         if: always()
         uses: actions/upload-artifact@v4
@@ -56,6 +60,7 @@ jobs:
           include-hidden-files: true
           path: |
             .git/forge/resume.bundle
+            .git/forge/report.html
             .planning/AUDIT.jsonl
             .planning/phases/*/AUTONOMOUS-REPORT-*.md
             .planning/phases/*/ESCALATION-*.md
