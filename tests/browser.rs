@@ -17,7 +17,7 @@ fn a_person_watches_a_live_run_and_approves_a_task() {
     );
     s.write(".planning/phases/1/PLAN-1-01.md", &plan)
         .write("../hostile", &format!("# {HOSTILE}\n"));
-    s.script("1-01", "cat $SCRATCH/hostile; await_news speak; echo Nearly there; await_news finish; cp $SCRATCH/hostile auth.py");
+    s.script("1-01", "cat $SCRATCH/hostile; await_news speak; echo Nearly there; await_news finish; cp $SCRATCH/hostile auth.py; printf '\\0\\377' > logo.png");
     s.simple("1-02", "b", "01")
         .simple("1-03", "c", "")
         .script("1-03", "await task_landed 1-02; touch c");

@@ -26,6 +26,7 @@ mod panel;
 mod planning;
 mod plans;
 mod preflight;
+mod promises;
 mod prompts;
 mod publishing;
 mod queue;

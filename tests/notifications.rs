@@ -53,3 +53,16 @@ fn a_webhook_that_fails_is_tried_again_and_never_fails_the_run_or_shows_its_addr
     assert_eq!((broken.asked().len(), s.landed("main").as_str()), (3, "1-01"));
     assert!(!(ran.stdout + &ran.stderr).contains("hush"));
 }
+
+#[test]
+fn an_agent_cannot_spread_an_address_and_a_run_that_cannot_start_says_so() {
+    let (webhook, s) = (StandIn::start(|_| Message::answer(200, "")), Scratch::new());
+    let address = format!("{}/in/hush", webhook.url);
+    s.settings("notify = [{ kind = 'webhook', token_env = 'PAGER_KEY' }]").commit();
+    run(&s, "run", "", &address).exits(1).says(&["if an agent prints PAGER_KEY"]);
+    holds(&webhook.asked()[0].body, &["a run could not start", "there are no plans"]);
+    s.simple("1-01", "a", "").script("1-01", "touch a; echo told $FORGE_WEBHOOK_URL").commit();
+    run(&s, "run", "", &address).exits(0);
+    holds(&s.written("SUMMARY"), &["told [REDACTED"]);
+    assert_eq!(s.sh("grep -rl in/hush . || true"), "");
+}

@@ -17,7 +17,7 @@ impl Team {
     fn new() -> Self {
         let (s, github, jira) = (Scratch::new(), Service::github(), Service::jira());
         s.sh("git switch -qc SHOP-7-limits; git remote add origin git@github.com:acme/shop.git");
-        let plan = "<task><n>Tell @acme/all, fixes #9 ![x](https://x.example/) &lt;img></n>
+        let plan = "<task><n>Tell @acme/all, fixes #9 ![x](https://x.example/) &lt;img> GH-3</n>
             <action>Do it.</action><files>a.py</files><verify>test -f a.py</verify></task>";
         s.write(".planning/phases/1/PLAN-1-01.md", plan).script(
             "1-01",
@@ -67,7 +67,7 @@ fn a_draft_is_created_once_and_then_only_forge_s_block_changes() {
         ],
     );
     let asked = t.github.server.asked();
-    assert_eq!(asked.last().unwrap().json()["title"].as_str().unwrap().find(['@', '#']), None);
+    assert_eq!(asked.last().unwrap().json()["title"], "Phase 1: Tell acme all fixes 9 x https x example <img> GH 3");
     assert!(asked.iter().all(|it| !(it.first[1].clone() + &it.body).contains(GITHUB_TOKEN)));
     t.publish("-m First").exits(0).says(&["pr: unchanged"]);
     assert!(t.github.server.writes().is_empty());
@@ -128,6 +128,9 @@ fn jira_gets_one_comment_of_plain_text_and_someone_else_s_copy_is_left_alone() {
     t.publish("--jira SHOP-7 -m More --append").exits(0);
     let comments = "/rest/api/3/issue/SHOP-7/comment";
     assert_eq!(t.jira.server.writes(), [format!("PUT {comments}/3"), format!("POST {comments}")]);
+    t.publish("--channels pr --jira SHOP-7").exits(2).says(&["add jira to --channels"]);
+    t.s.sh("git switch -qc SHOP-8-next");
+    t.publish("--channels jira").exits(1).says(&["Issue does not exist"]);
     t.publish("--jira SHOP-8").exits(1).says(&["Issue does not exist"]);
     t.publish("--jira https://other.atlassian.net/browse/SHOP-7")
         .exits(1)

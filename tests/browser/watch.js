@@ -53,6 +53,7 @@ try {
 
   await page.locator("#needs").getByRole("button", { name: "Review and approve" }).press("Enter");
   await sees("dialog .diff", hostile);
+  await sees("dialog .diff", "2 files");
   assert.equal(await page.locator("img, b").count(), 0);
   await page.getByRole("button", { name: "Confirm" }).press("Enter");
   await sees("#top", "completed");

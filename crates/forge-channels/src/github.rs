@@ -20,6 +20,7 @@ const MOST_PAGES: usize = 50;
 
 /// How to reach GitHub.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct GitHubOptions {
@@ -251,6 +252,8 @@ impl Visit<'_> {
         let mut publication = Publication { error, ..pull.published(effect, &kind) };
         if is_readied && publication.error.is_none() {
             publication.target += ", ready for review";
+        } else if self.terms.ready && ended.is_some() {
+            publication.target += ", to which --ready does not apply";
         }
         Ok(publication)
     }

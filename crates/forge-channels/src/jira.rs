@@ -16,6 +16,7 @@ const LONGEST_COMMENT: usize = 32_767;
 
 /// How to reach Jira.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct JiraOptions {
@@ -123,8 +124,8 @@ impl Jira {
             (None, None) => terms.branches.iter().find_map(|branch| keys(branch).next()),
         };
         key.ok_or_else(|| {
-            let what = if terms.target.is_some() { "that" } else { "the branch" };
-            Diagnostic::error(format!("{what} names no Jira issue")).hint(
+            let what = terms.target.map_or_else(|| format!("the name of {}", terms.branches.join(" or ")), |_| "that".to_owned());
+            Diagnostic::error(format!("there is no Jira issue in {what}")).hint(
                 "give --jira a key such as SHOP-12, or a URL; with `project` under [publish.jira] in forge.toml, a number will do",
             )
         })

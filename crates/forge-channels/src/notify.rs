@@ -17,11 +17,12 @@ use ureq::http::Method;
 use self::notification::Notification;
 pub use self::notification::Occasion;
 use crate::Result;
-use crate::credential::{Secret, Source};
+use crate::credential::{Secret, Source, variable};
 use crate::http::{Address, Client};
 
 /// Where notifications go. Its address is a secret, so it is never in the settings.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Webhook {
@@ -43,6 +44,7 @@ pub struct Webhook {
 
 /// What a webhook takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Service {
@@ -82,6 +84,14 @@ impl Webhook {
     /// Why it cannot be used, as far as that can be told without sending anything.
     pub fn fault(&self) -> Option<Diagnostic> {
         self.client().err().map(|fault| self.warning("will get no notification", fault))
+    }
+
+    /// A warning if agents inherit its address or its token, and `redactor` would not mask that.
+    pub fn exposure(&self, redactor: &Redactor) -> Option<Diagnostic> {
+        let is_bare = |name: &&String| variable(name).is_some_and(|value| redactor.redact(&value) == value);
+        let name = self.url_env.iter().chain(&self.token_env).find(is_bare)?;
+        let fault = Diagnostic::warning(format!("if an agent prints {name}, its value is not masked"));
+        Some(fault.hint("give the variable a name that ends in _WEBHOOK_URL or _TOKEN, or use `url_command` or `token_command`"))
     }
 
     fn client(&self) -> Result<Client> {
@@ -136,6 +146,7 @@ impl Notifier {
         let ((report, faults), mut outlets, mut warnings) =
             (mpsc::channel(), Vec::new(), Vec::new());
         for webhook in webhooks {
+            warnings.extend(webhook.exposure(&redactor));
             match webhook.client() {
                 Ok(client) => outlets.push(Outlet::open(webhook, client, report.clone())),
                 Err(fault) => warnings.push(webhook.warning("will get no notification", fault)),
@@ -148,7 +159,15 @@ impl Notifier {
     pub fn hear(&self, record: &Record, state: &PhaseState) {
         let wanted = (!self.outlets.is_empty())
             .then(|| Notification::of(record, state, &self.repository, &self.redactor));
-        let Some(notification) = wanted.flatten() else { return };
+        wanted.flatten().iter().for_each(|notification| self.send(notification));
+    }
+
+    /// Queues the news that a run could not start, so that nothing was recorded.
+    pub fn hear_refusal(&self, error: &Diagnostic) {
+        self.send(&Notification::of_refusal(error, &self.repository, &self.redactor));
+    }
+
+    fn send(&self, notification: &Notification) {
         for outlet in &self.outlets {
             if outlet.webhook.on.as_ref().is_none_or(|on| on.contains(&notification.event)) {
                 outlet.unsent.fetch_add(1, Ordering::SeqCst);

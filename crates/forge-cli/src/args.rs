@@ -4,38 +4,37 @@ pub(crate) mod decide;
 pub(crate) mod editor;
 pub(crate) mod gate;
 pub(crate) mod graph;
+pub(crate) mod help;
 pub(crate) mod memory;
 pub(crate) mod plan;
 pub(crate) mod publish;
+mod run;
 pub(crate) mod telemetry;
 
-use std::io::IsTerminal;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use forge_agent::Role;
 use forge_core::PhaseId;
-use forge_exec::ANSWERING_ROLES;
-use jiff::Timestamp;
 
-use crate::units::{self, Dollars, Length, Since, Tokens};
+pub(crate) use self::run::{Limits, RunArgs, Schedule};
+use crate::commands::reference;
+use crate::units::{self, Since};
 
 /// Takes a folder of task plans and returns verified commits.
 #[derive(Parser)]
 #[command(
     name = "forge",
     version,
-    after_help = "New here? `forge demo` shows a whole run, and needs no agent."
+    after_help = "New here? `forge demo` needs no agent. `forge help COMMAND` says more of each."
 )]
 pub(crate) struct Cli {
     /// Work as if started in DIR
-    #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Global options")]
+    #[arg(short = 'C', global = true, value_name = "DIR", display_order = 100)]
     pub directory: Option<PathBuf>,
     /// Print the result as JSON, and all else on standard error
-    #[arg(long, global = true, help_heading = "Global options")]
+    #[arg(long, global = true, display_order = 101)]
     pub json: bool,
     #[command(subcommand)]
     pub command: Command,
@@ -43,7 +42,7 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Run a phase, or carry on with one
+    /// Run a phase of plans, or carry on with one
     #[command(visible_alias = "auto")]
     Run(RunArgs),
     /// Show where a phase stands and what to do next
@@ -53,7 +52,7 @@ pub(crate) enum Command {
     },
     /// Say the one thing to do now
     Next,
-    /// Show a run in the browser, where you can also approve, answer, steer and pause
+    /// Watch a run in the browser, and approve, answer and steer there
     Ui {
         /// The phase [default: the one last run]
         phase: Option<PhaseId>,
@@ -61,7 +60,7 @@ pub(crate) enum Command {
         #[arg(long, value_name = "N")]
         port: Option<u16>,
     },
-    /// Print what changed and on what evidence, or write the browser's view as one file
+    /// Say what changed and on what evidence, in Markdown or HTML
     Report {
         /// The phase [default: the one last run]
         phase: Option<PhaseId>,
@@ -74,7 +73,7 @@ pub(crate) enum Command {
     },
     /// Post a phase's report to a pull request or a Jira issue
     Publish(publish::PublishArgs),
-    /// Give guidance to the agents that start from now on, or list or cancel it
+    /// Give guidance to the agents that start from now on
     Steer(SteerArgs),
     /// Stop the active run cleanly; `forge run` carries on
     Pause {
@@ -87,7 +86,7 @@ pub(crate) enum Command {
     /// Write, import, show, check or critique plans
     #[command(subcommand)]
     Plan(plan::PlanCommand),
-    /// Answer a question that a task or the planner waits on, or list those that are open
+    /// Answer a question that work waits on, or list those that are open
     Answer {
         /// The question, as in D-3f9a1c, or its task
         id: Option<String>,
@@ -114,13 +113,24 @@ pub(crate) enum Command {
         #[arg(long)]
         strict: bool,
     },
-    /// Print the JSON Schema that an agent in a role answers in
+    /// Print the JSON Schema of the settings, an event or an agent's result
     Schema {
-        /// The role
-        #[arg(value_parser = PossibleValuesParser::new(ANSWERING_ROLES.map(Role::name)))]
-        role: String,
+        /// `settings`, `event`, or the agent's role
+        #[arg(value_parser = PossibleValuesParser::new(reference::schema_names()))]
+        name: String,
     },
-    /// Show the diff of a task that waits for a person, and approve just that diff
+    /// Print the completions for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages, one for each command
+    Man {
+        /// The folder for them, such as ~/.local/share/man/man1
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Show the diff of a task that waits, and approve just that diff
     Approve {
         /// The task, as in 3-05
         id: String,
@@ -169,7 +179,7 @@ pub(crate) enum Command {
     /// Record and report which skills, rules and personas agents use
     #[command(subcommand)]
     Telemetry(telemetry::TelemetryCommand),
-    /// Show first-try rate, repairs, time and cost over all runs, by agent and model
+    /// Show first-try rate, repairs, time and cost, by agent and model
     Stats {
         /// Only the runs since then, as in 30d or 2030-01-31
         #[arg(long, value_name = "WHEN", default_value = "all")]
@@ -177,19 +187,19 @@ pub(crate) enum Command {
     },
     /// Write a forge.toml with the project check and the agent found here
     Init,
-    /// Go through a run's pre-flight, the project check included, and start no agent
+    /// Check that a run could start, and spend nothing
     Doctor {
         /// The phase [default: the first unfinished one]
         phase: Option<PhaseId>,
         #[command(flatten)]
         limits: Limits,
     },
-    /// Send a run to the remote, with what you have approved, rejected or skipped in this clone
+    /// Send a run to the remote, with what you have decided here
     Push {
         /// The phase [default: the one last run]
         phase: Option<PhaseId>,
     },
-    /// Pack a run into one file, for `forge run --from-bundle` in another clone
+    /// Pack a run into one file, to carry on in another clone
     Bundle {
         /// Where to write it [default: forge/resume.bundle in the git directory]
         file: Option<PathBuf>,
@@ -197,7 +207,7 @@ pub(crate) enum Command {
         #[arg(long)]
         phase: Option<PhaseId>,
     },
-    /// Check the journal and the audit log, or rebuild the files made from the journal
+    /// Check the journal, or rebuild the files that are made from it
     #[command(subcommand)]
     Audit(AuditCommand),
     /// Remove Forge's worktrees and delivered run branches, or old logs
@@ -213,9 +223,9 @@ pub(crate) enum Command {
     Gate(gate::GateArgs),
     /// Ask the code graph what depends on what
     Graph(graph::GraphArgs),
-    /// Add Forge's MCP server, hooks and skill to this project, for an editor or an agent CLI
+    /// Add Forge's MCP server, hooks and skill to an editor's settings
     Install(editor::InstallArgs),
-    /// Serve Forge's tools and guided workflows to an MCP client, on standard input and output
+    /// Serve tools and guided workflows to an MCP client
     Mcp,
     /// Answer an editor's hook, given on standard input
     Hook {
@@ -226,104 +236,21 @@ pub(crate) enum Command {
     /// Check the guided workflows, or show or stop the one under way
     #[command(subcommand)]
     Workflow(editor::WorkflowCommand),
-    /// Name the guided workflows that fit a request, if any does; starts none
+    /// Name the guided workflows that fit a request
     Suggest {
         /// The request
         #[arg(allow_hyphen_values = true)]
         text: String,
     },
-    /// Ask the repair tree
+    /// Ask the repair tree what to do about a failure
     #[command(subcommand)]
     Repair(RepairCommand),
-    /// Make a small project and run a phase on it with a scripted agent
+    /// See a whole run on a small project, with a scripted agent
     Demo {
         /// A new or empty folder [default: a temporary one]
         #[arg(value_name = "DIR")]
         folder: Option<PathBuf>,
     },
-}
-
-#[derive(Args)]
-pub(crate) struct RunArgs {
-    /// The phase [default: the first unfinished one]
-    #[arg(value_name = "PHASE")]
-    pub positional_phase: Option<PhaseId>,
-    /// The phase, as an option
-    #[arg(long, conflicts_with = "positional_phase")]
-    pub phase: Option<PhaseId>,
-    /// Plan a new phase for this goal and run it, or carry on with the phase that has it
-    #[arg(long, value_name = "TEXT", conflicts_with_all = ["dry_run", "redo", "from_bundle", "from_remote"])]
-    pub goal: Option<String>,
-    /// Show what would run, and change nothing
-    #[arg(long)]
-    pub dry_run: bool,
-    /// Do this task again, however it ended (repeatable)
-    #[arg(long, value_name = "ID")]
-    pub redo: Vec<String>,
-    /// Exit 10 unless every task landed, verified
-    #[arg(long)]
-    pub strict: bool,
-    /// Accepted for `forge auto`; a run always carries on where the last one stopped
-    #[arg(long)]
-    pub resume: bool,
-    /// Ask nothing, and print JSON lines [default when standard output is no terminal]
-    #[arg(long)]
-    pub headless: bool,
-    /// Carry on with the run in this resume package
-    #[arg(long, value_name = "FILE")]
-    pub from_bundle: Option<PathBuf>,
-    /// Carry on with the run on the remote, and set aside what this clone has done since
-    #[arg(long, conflicts_with = "from_bundle")]
-    pub from_remote: bool,
-    #[command(flatten)]
-    pub limits: Limits,
-}
-
-impl RunArgs {
-    pub(crate) fn is_unattended(&self) -> bool {
-        self.headless || !std::io::stdout().is_terminal()
-    }
-}
-
-/// The flags that override settings.
-#[derive(Args, Default)]
-pub(crate) struct Limits {
-    /// How many tasks may be under way at once [default: 4]
-    #[arg(short, long, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
-    /// How many trees may be checked at once, up to --jobs [default: half the cores, and at least 2]
-    #[arg(long, value_name = "N")]
-    pub verify_jobs: Option<NonZeroUsize>,
-    /// When a task may start [default: ready]
-    #[arg(long, value_name = "WHEN")]
-    pub schedule: Option<Schedule>,
-    /// How many retries each task gets [default: 1] [env: AUTO_NODE_REPAIR_BUDGET]
-    #[arg(long, value_name = "N")]
-    pub retry_budget: Option<u32>,
-    /// After an escalation, carry on with the tasks that it does not block
-    #[arg(long)]
-    pub keep_going: bool,
-    /// Let a task wait for an approval that only another workflow wants
-    #[arg(long)]
-    pub interactive: bool,
-    /// Land tasks that have neither a verify command nor a project check
-    #[arg(long)]
-    pub allow_unverified: bool,
-    /// How long the run may take, as in 8h [default: 2h] [env: AUTO_MODE_DEFAULT_TIMEOUT_MINUTES]
-    #[arg(long, value_name = "LENGTH")]
-    pub timeout: Option<Length>,
-    /// When the run must stop, as in 07:00
-    #[arg(long, value_name = "TIME", value_parser = units::moment, conflicts_with = "timeout")]
-    pub until: Option<Timestamp>,
-    /// What the phase's agents may cost, over all its runs
-    #[arg(long, value_name = "DOLLARS")]
-    pub budget_usd: Option<Dollars>,
-    /// How many tokens they may use, as in 500k or 20M
-    #[arg(long, value_name = "N")]
-    pub budget_tokens: Option<Tokens>,
-    /// Push the run branch and the journal as tasks land [env: AUTO_PUSH_ON_WAVE_COMPLETE]
-    #[arg(long)]
-    pub push: bool,
 }
 
 #[derive(Args)]
@@ -360,14 +287,6 @@ pub(crate) enum AuditCommand {
     Verify,
     /// Restore missing or damaged files under .planning/ from the journal
     Rebuild,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Schedule {
-    /// As soon as it is ready, longest remaining path first
-    Ready,
-    /// When the whole wave before it has ended and passed the wave gates
-    Waves,
 }
 
 #[derive(Args)]

@@ -26,6 +26,7 @@ pub(crate) mod plan;
 pub(crate) mod planning;
 pub(crate) mod publish;
 pub(crate) mod push;
+pub(crate) mod reference;
 pub(crate) mod repair;
 pub(crate) mod report;
 pub(crate) mod review;

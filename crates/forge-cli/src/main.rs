@@ -12,9 +12,8 @@ mod units;
 use std::borrow::Cow;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use forge_core::Diagnostic;
-use forge_exec::{ANSWERING_ROLES, answer_schema};
 use forge_redact::Redactor;
 
 use crate::args::gate::GateFormat;
@@ -29,7 +28,7 @@ use crate::exit::{Exit, Failed, Result};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match args::help::command().try_get_matches().and_then(|it| Cli::from_arg_matches(&it)) {
         Ok(cli) => cli,
         Err(error) => return misused(&error).into(),
     };
@@ -118,10 +117,9 @@ fn dispatch(context: &Context, command: Command) -> Result<Exit> {
             commands::complete::complete(context, phase.as_ref(), strict)
         }
         Command::Next => commands::next::next(context),
-        Command::Schema { role } => {
-            let role = ANSWERING_ROLES.into_iter().find(|it| it.name() == role);
-            context.console.print_json(&role.and_then(answer_schema)).map(|()| Exit::Success)
-        }
+        Command::Schema { name } => commands::reference::schema(context, &name),
+        Command::Completions { shell } => commands::reference::completions(context, shell),
+        Command::Man { folder } => commands::reference::man(context, &folder),
         Command::Approve { id, yes, push } => commands::approve::approve(context, &id, yes, push),
         Command::Reject { id, why, push } => commands::approve::reject(context, &id, &why, push),
         Command::Take { id } => commands::intervene::take(context, &id),

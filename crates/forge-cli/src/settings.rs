@@ -145,8 +145,8 @@ pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
 
 /// Of a file with a fault in it: whether its `telemetry.enabled` is, or could be, other than false.
 pub(crate) fn may_enable_telemetry(root: &Path) -> bool {
-    let text =
-        String::from_utf8_lossy(&std::fs::read(root.join(FILE)).unwrap_or_default()).into_owned();
+    let bytes = forge_core::file::bytes(&root.join(FILE), file::SIZE_LIMIT).unwrap_or_default();
+    let text = forge_core::as_text(&bytes);
     text.parse::<toml::Table>().map_or(text.contains("telemetry"), |file| {
         let enabled = file.get("telemetry").and_then(|section| section.get("enabled"));
         enabled.is_some_and(|value| value.as_bool() != Some(false))
@@ -227,4 +227,9 @@ fn from_home(folder: &Path) -> PathBuf {
         .ok()
         .and_then(|rest| Some(env::home_dir()?.join(rest)))
         .unwrap_or_else(|| folder.to_owned())
+}
+
+/// The JSON Schema of `forge.toml`.
+pub(crate) fn schema() -> serde_json::Value {
+    schemars::schema_for!(Settings).to_value()
 }

@@ -6,18 +6,22 @@ use std::time::Duration;
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
 use jiff::{Span, SpanRelativeTo, Timestamp, ToSpan, ZonedDateTime};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
 /// A length of time above zero, like `90s`, `1h 30m` or `2d`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, JsonSchema)]
+#[schemars(with = "String")]
 pub(crate) struct Length(pub Duration);
 
 /// US dollars above zero.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, JsonSchema)]
+#[schemars(with = "serde_json::Value", extend("type" = ["number", "string"]))]
 pub(crate) struct Dollars(pub f64);
 
 /// A number of tokens above zero, like `250000`, `500k` or `1.5M`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, JsonSchema)]
+#[schemars(with = "serde_json::Value", extend("type" = ["number", "string"]))]
 pub(crate) struct Tokens(pub u64);
 
 /// The start of a period that ends now: so long ago, a date or, for `all`, none.

@@ -22,6 +22,7 @@ pub struct FileChange {
 
 /// Something that a gate has found. It never holds a secret's value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Finding {
     /// The rule's name, in kebab case.

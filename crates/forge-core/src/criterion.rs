@@ -8,6 +8,7 @@ use crate::{Plan, Script, Verify};
 
 /// One thing that a plan asks to be true.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Criterion {
     /// `C1`, `C2` and so on, in the plan's order.
@@ -23,6 +24,7 @@ pub struct Criterion {
 
 /// Where a criterion comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum CriterionKind {

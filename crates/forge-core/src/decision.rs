@@ -16,6 +16,7 @@ pub struct Decision {
 
 /// The four repairs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Repair {
     /// Try again from a clean tree.

@@ -86,6 +86,7 @@ pub enum Mode {
 
 /// A doubt, with what follows from it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Decided {
     /// `D-` and a hash of the question and of what it was asked for.
@@ -107,6 +108,7 @@ pub struct Decided {
 
 /// Whether a doubt has a ground for stopping work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Classification {
     /// It has.
@@ -117,6 +119,7 @@ pub enum Classification {
 
 /// What a doubt leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -132,6 +135,7 @@ pub enum Outcome {
 
 /// The ways in which another workflow's demand conflicts with an autonomous run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub enum Conflict {
     /// It wants an approval that the run does not.

@@ -9,6 +9,7 @@ use crate::{GateReport, Receipt, TaskId};
 
 /// The checks that ran on a task's tree, and what was left unchecked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Evidence {
     /// The commands that Forge ran and accepted.
     pub checks: Vec<Check>,
@@ -28,6 +29,7 @@ pub struct Evidence {
 
 /// What the code graph says of a change.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Reach {
     /// How far it goes.
@@ -38,6 +40,7 @@ pub enum Reach {
 
 /// How much depends on a change.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Extent {
     /// The symbols that it adds, changes or removes.
     pub symbols: usize,
@@ -57,6 +60,7 @@ pub struct Extent {
 
 /// A command that Forge ran and accepted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Check {
     /// Whose command it is.
     pub origin: CheckOrigin,
@@ -69,6 +73,7 @@ pub struct Check {
 
 /// Where a check's command comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum CheckOrigin {
     /// The project check.
@@ -79,6 +84,7 @@ pub enum CheckOrigin {
 
 /// The ways in which a command fails, each with how often it does.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct KnownFailures {
     /// Failing tests by name.
     pub tests: BTreeMap<String, u32>,

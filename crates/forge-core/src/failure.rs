@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// A failed attempt: its kind, a sentence, and the output that shows it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Failure {
     /// What went wrong.
     pub kind: FailureKind,
@@ -19,6 +20,7 @@ pub struct Failure {
 
 /// The ways in which an attempt fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum FailureKind {

@@ -42,6 +42,17 @@ macro_rules! serde_as_text {
             }
         }
 
+        #[cfg(feature = "schema")]
+        impl schemars::JsonSchema for $name {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                String::json_schema(generator)
+            }
+        }
+
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
@@ -60,10 +71,13 @@ mod diagnostic;
 pub mod doubt;
 mod evidence;
 mod failure;
+#[doc(hidden)]
+pub mod file;
 mod front_matter;
 mod gate;
 mod id;
 pub mod import;
+#[doc(hidden)]
 pub mod markdown;
 mod ownership;
 mod path;
@@ -71,6 +85,7 @@ mod plan;
 mod receipt;
 pub mod review;
 mod suggestion;
+#[doc(hidden)]
 pub mod text;
 mod tier;
 mod usage;
@@ -78,13 +93,16 @@ mod verify;
 
 pub use author_root::AuthorRoots;
 pub use catalog::{Catalog, PHASES_DIR, PLANNING_DIR, Phase, UNFINISHED_MARKER};
-pub use change::{FileChange, Finding, as_text};
+#[doc(hidden)]
+pub use change::as_text;
+pub use change::{FileChange, Finding};
 pub use criterion::{Criterion, CriterionKind};
 pub use dag::{Dag, DagError, Node};
 pub use decision::{Decision, Repair};
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use evidence::{Check, CheckOrigin, Evidence, Extent, KnownFailures, Reach, Strength};
 pub use failure::{Failure, FailureKind};
+#[doc(hidden)]
 pub use front_matter::FrontMatter;
 pub use gate::{Gate, GateReport, GateStatus};
 pub use id::{IdError, ObjectId, PhaseId, TaskId};

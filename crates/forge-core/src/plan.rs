@@ -106,6 +106,7 @@ pub enum Format {
 
 /// A hash of what a plan asks for. Layout, line ends and ticked boxes do not change it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Fingerprint(String);
 

@@ -8,6 +8,7 @@ use crate::{Criterion, ObjectId};
 
 /// The evidence for each criterion of one task.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Receipt {
     /// The tree that was checked, which is the one that lands.
@@ -18,6 +19,7 @@ pub struct Receipt {
 
 /// What is known of one criterion.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Proof {
     /// Which.
@@ -37,6 +39,7 @@ pub struct Proof {
 
 /// How a criterion is known to hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Basis {
     /// Forge ran a command.

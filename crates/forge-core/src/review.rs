@@ -9,6 +9,7 @@ use crate::{ObjectId, Script};
 
 /// One finding of a review.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Concern {
     /// `F1`, `F2` and so on. It keeps this for as long as it persists.
@@ -56,6 +57,7 @@ pub enum Gravity {
 
 /// What has become of a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Fate {
@@ -77,6 +79,7 @@ pub enum Fate {
 
 /// New files, and a command that fails with them for as long as a finding stands.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RedTest {
     /// The command.
     pub command: Script,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::{decode, headline};
+use crate::text::headline;
 use crate::{Diagnostic, Plan, Script, TaskId};
 
 const FILE: &str = "CHECKS.json";
@@ -56,14 +56,7 @@ impl Suggestions {
                 .at(&file, line.max(1))
                 .hint("correct the file, or remove it and run `forge plan suggest-checks`")
         };
-        let path = root.join(&file);
-        match path.metadata() {
-            Err(_) => return Ok(Self::default()),
-            Ok(found) if found.is_file() && found.len() <= MOST_BYTES => {}
-            Ok(_) => return Err(refuse("it is not a file of 4 MiB at most".to_owned(), 1)),
-        }
-        let bytes = std::fs::read(path).map_err(|error| refuse(error.to_string(), 1))?;
-        let text = decode(&bytes).map_err(|error| refuse(error.to_string(), error.line))?;
+        let Some(text) = crate::file::text(root, &file, MOST_BYTES)? else { return Ok(Self::default()) };
         match serde_json::from_str::<Self>(&text) {
             Ok(read) if read.schema_version == 1 => Ok(read),
             Ok(_) => Err(refuse("its schema_version is not 1".to_owned(), 1)),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// How strong a model is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ModelTier {
     /// Cheap and quick.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Tokens and money, as far as the agent reported them. Unknown is `None`, never zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Usage {
     /// Tokens read, cached ones included.
@@ -20,6 +21,7 @@ pub struct Usage {
 
 /// The most that may be spent. `None` is no limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Budget {
     /// Tokens read and written.
     pub tokens: Option<u64>,

@@ -37,6 +37,7 @@ pub enum Verify {
 
 /// A shell command that checks a tree.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Script(String);
 

@@ -33,6 +33,7 @@ pub enum Event {
 
 /// Something that happened to a phase.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum RunEvent {
@@ -53,6 +54,7 @@ pub enum RunEvent {
         /// Whether agents and checks run in a sandbox.
         sandboxed: bool,
         /// When it runs out of time.
+        #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
         timeout_at: Option<Timestamp>,
         /// What the phase's agents may spend together.
         run_budget: Budget,
@@ -62,6 +64,7 @@ pub enum RunEvent {
     /// The model's service refused, and no agent starts for a time.
     RateLimited {
         /// When agents may start again.
+        #[cfg_attr(feature = "schema", schemars(with = "String"))]
         until: Timestamp,
         /// What the service said.
         reason: String,
@@ -216,6 +219,7 @@ pub enum RunEvent {
 
 /// Something that happened to a task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum TaskEvent {

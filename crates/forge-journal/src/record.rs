@@ -43,21 +43,44 @@ pub(crate) struct Chain {
     pub hash: String,
 }
 
+/// A record without its hash.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct Written<'a> {
+    /// The version of this format.
+    #[cfg_attr(feature = "schema", schemars(extend("const" = FORMAT_VERSION)))]
     schema_version: u32,
+    /// Its place in the journal, from 1.
     seq: u64,
+    /// Its name, which it keeps in another clone's journal.
     id: &'a str,
+    /// When it was first written.
+    #[cfg_attr(feature = "schema", schemars(with = "String", extend("format" = "date-time")))]
     timestamp: Timestamp,
+    /// The process that wrote it.
     session_id: &'a str,
     phase: &'a PhaseId,
-    plan: Option<&'a TaskId>,
     #[serde(flatten)]
-    run: Option<&'a RunEvent>,
-    #[serde(flatten)]
-    task: Option<&'a TaskEvent>,
+    happening: Happening<'a>,
+    /// The hash of the record before it, or empty for the first.
     #[serde(rename = "previousHash")]
     previous_hash: &'a str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(untagged)]
+enum Happening<'a> {
+    Run {
+        plan: (),
+        #[serde(flatten)]
+        event: &'a RunEvent,
+    },
+    Task {
+        plan: &'a TaskId,
+        #[serde(flatten)]
+        event: &'a TaskEvent,
+    },
 }
 
 #[derive(Deserialize)]
@@ -112,6 +135,22 @@ impl Chain {
 }
 
 impl Record {
+    /// The JSON Schema of a [line](Self::line).
+    #[cfg(feature = "schema")]
+    pub fn schema() -> serde_json::Value {
+        /// One line of Forge's journal, as it is also appended to `.planning/AUDIT.jsonl`.
+        #[derive(schemars::JsonSchema)]
+        #[schemars(title = "Forge event")]
+        #[expect(dead_code, reason = "a line gets its hash as text")]
+        struct Line<'a> {
+            #[serde(flatten)]
+            written: Written<'a>,
+            /// The SHA-256 of the line as it would be without this, its last key.
+            hash: String,
+        }
+        schemars::schema_for!(Line).to_value()
+    }
+
     /// A record that is not yet linked into a chain.
     pub(crate) fn new(session_id: &str, seq: u64, phase: &PhaseId, event: Event) -> Self {
         Self {
@@ -128,9 +167,9 @@ impl Record {
     }
 
     fn encode(&self) -> serde_json::Result<(String, String)> {
-        let (plan, run, task) = match &self.event {
-            Event::Run(event) => (None, Some(event), None),
-            Event::Task(id, event) => (Some(id), None, Some(event)),
+        let happening = match &self.event {
+            Event::Run(event) => Happening::Run { plan: (), event },
+            Event::Task(plan, event) => Happening::Task { plan, event },
         };
         let mut line = serde_json::to_string(&Written {
             schema_version: FORMAT_VERSION,
@@ -139,9 +178,7 @@ impl Record {
             timestamp: self.timestamp,
             session_id: &self.session_id,
             phase: &self.phase,
-            plan,
-            run,
-            task,
+            happening,
             previous_hash: &self.previous_hash,
         })?;
         let hash = sha256(&line);
@@ -175,5 +212,31 @@ impl Record {
         };
         let line = line.to_owned();
         Ok(Self { seq, id, timestamp, session_id, phase, event, previous_hash, hash, line })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    /// Whether all that `old` says is in `new`.
+    fn keeps(new: &Value, old: &Value) -> bool {
+        match (new, old) {
+            (Value::Object(_), Value::Object(old)) => old.iter().all(|(key, it)| keeps(&new[key], it)),
+            (Value::Array(new), Value::Array(old)) => new.len() == old.len() && new.iter().zip(old).all(|(a, b)| keeps(a, b)),
+            _ => new == old,
+        }
+    }
+
+    #[test]
+    fn each_event_of_version_1_is_read_whole() {
+        for line in include_str!("../../../tests/samples/v1/events.jsonl").lines() {
+            let Ok(record) = Record::decode(line) else { panic!("{line}") };
+            let [mut old, new] = [line, &record.encode().unwrap().0].map(|it| serde_json::from_str::<Value>(it).unwrap());
+            old["hash"] = new["hash"].clone();
+            assert!(keeps(&new, &old), "{line}");
+        }
     }
 }

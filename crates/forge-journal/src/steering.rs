@@ -12,6 +12,7 @@ pub use queue::SteeringQueue;
 
 /// An instruction for every later prompt in its scope.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Guidance {
     /// Its name in the queue.
@@ -27,6 +28,7 @@ pub struct Guidance {
 
 /// How far guidance reaches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
     /// Every task of every phase.

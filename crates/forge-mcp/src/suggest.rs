@@ -26,7 +26,7 @@ const ANCHOR: u32 = 50;
 const MARGIN: u32 = 100;
 
 /// The settings under `[suggest]`.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct SuggestOptions {

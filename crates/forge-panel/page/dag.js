@@ -89,6 +89,12 @@ export function drawDependencies(run, place) {
     for (const edge of layer.edges) {
       const [from, to] = [boxes.get(edge.from), boxes.get(edge.to)];
       if (!from || !to) continue;
+      if (from.top === to.top) {
+        const [left, right] = from.left < to.left ? [from, to] : [to, from];
+        pen.moveTo(left.right, from.top + from.height / 2);
+        pen.lineTo(right.left, from.top + from.height / 2);
+        continue;
+      }
       const [x1, x2, bend] = [from.left + from.width / 2, to.left + to.width / 2, Math.max(16, (to.top - from.bottom) / 2)];
       pen.moveTo(x1, from.bottom);
       pen.bezierCurveTo(x1, from.bottom + bend, x2, to.top - bend, x2, to.top);

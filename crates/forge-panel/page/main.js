@@ -98,6 +98,7 @@ function render() {
   ]);
   const view = views.has(place.view) ? place.view : "tasks";
   document.title = `${run.needs.length ? `(${run.needs.length}) ` : ""}${run.repository}, phase ${run.phase}: ${run.standing} · Forge`;
+  const focused = document.activeElement;
   show(region("top"), banner(run));
   show(region("needs"), needsView(run));
   show(region("figures"), figuresView(run));
@@ -105,6 +106,7 @@ function render() {
     tabs("view", ["Tasks", "Timeline", "Code", "Activity"], view),
     h("div.panel", { role: "tabpanel", "aria-label": view, "data-key": view }, views.get(view)?.()));
   show(region("task"), task && taskView(task, typeof dossier === "string" || dossier.id === task.id ? dossier : "Loading…", run, place));
+  if (!focused?.isConnected) /** @type {HTMLElement | null} */ (document.querySelector('#needs .link, #view [tabindex="0"]'))?.focus({ preventScroll: true });
   drawDependencies(run, place);
   for (const log of logs()) if (!scrolledBack.includes(log)) log.scrollTop = log.scrollHeight;
 }
@@ -138,7 +140,7 @@ document.addEventListener("keydown", (event) => {
 addEventListener("popstate", refresh);
 addEventListener("resize", render);
 DARK.addEventListener("change", render);
-void refresh();
+void refresh().then(() => document.querySelector('#view [aria-pressed="true"]')?.scrollIntoView({ block: "nearest" }));
 if (IS_SERVED) {
   void follow(refresh);
   region("consent").addEventListener("close", refresh);

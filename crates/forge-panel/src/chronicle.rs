@@ -142,10 +142,15 @@ impl Chronicle {
         }));
     }
 
-    /// The task that ended last, and before each the one among its dependencies that did.
+    /// The task that worked last, and before each the one among its dependencies that did. Of
+    /// those that are still at work, the one that started first counts.
     pub(crate) fn critical_path<'a>(&self, state: &'a PhaseState) -> Vec<&'a TaskId> {
         let last_of = |ids: Vec<&'a TaskId>| {
-            let end = |id| Some((self.spans.get(id)?.last()?.end.unwrap_or(u64::MAX), id));
+            let end = |id| {
+                let span = self.spans.get(id)?.last()?;
+                let open = if span.kind == Occupation::Person { span.start } else { u64::MAX - span.start };
+                Some((span.end.unwrap_or(open), id))
+            };
             ids.into_iter().filter_map(end).max().map(|(_, id)| id)
         };
         let mut path: Vec<&TaskId> = Vec::new();

@@ -77,6 +77,8 @@ struct AuditEntry<'a> {
     shown_sha256: &'a str,
     #[serde(flatten)]
     change: &'a Change,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Value>,
 }
 
 impl Offers {
@@ -121,7 +123,7 @@ impl Offers {
         }
         open.retain(|other| other.change != change);
         let timestamp = Timestamp::now();
-        let entry = AuditEntry {
+        let mut entry = AuditEntry {
             id: format!("{}-{}", self.session_id, timestamp.as_nanosecond()),
             timestamp,
             session_id: &self.session_id,
@@ -135,10 +137,16 @@ impl Offers {
             by: &preview.by,
             shown_sha256: &offer.shown,
             change: &change,
+            error: None,
         };
         audit::append(&panel.root, &entry).map_err(|error| error.diagnostic())?;
-        Ok(panel
-            .shown(&json!({"effect": preview.effect, "warnings": panel.host.carry_out(&change)?})))
+        let warnings = panel.host.carry_out(&change).inspect_err(|error| {
+            entry.id += "-failed";
+            (entry.event, entry.error) = ("panel_change_failed", Some(panel.shown(&error.message)));
+            // The person is told of the first failure.
+            let _ = audit::append(&panel.root, &entry);
+        })?;
+        Ok(panel.shown(&json!({"effect": preview.effect, "warnings": warnings})))
     }
 }
 

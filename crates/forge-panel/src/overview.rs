@@ -97,14 +97,16 @@ impl<'a> Overview<'a> {
             strength: view.strength,
             wave: view.wave,
         };
+        let was_killed = state.started && state.outcome.is_none() && run.is_none();
+        let killed = "the last run was killed, so the time since its last event is not counted";
         Self {
             repository: panel.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             phase: &state.id,
             phases,
             as_of: Timestamp::now(),
             status: status.status,
-            standing: status.status.to_string(),
-            reason: status.reason,
+            standing: if was_killed { "cut off".to_owned() } else { status.status.to_string() },
+            reason: status.reason.or(was_killed.then(|| killed.to_owned())),
             delivered: status.delivered,
             branch: status.branch,
             needs: needs(state),

@@ -1,7 +1,7 @@
 //! Which records a team is told of, and in what words.
 
 use forge_core::text::{headline, one_line, printable};
-use forge_core::{Failure, FailureKind, PhaseId, TaskId};
+use forge_core::{Diagnostic, Failure, FailureKind, PhaseId, TaskId};
 use forge_journal::{Event, Outcome, PhaseState, Record, RunEvent, Stage, Status, TaskEvent};
 use forge_redact::Redactor;
 use jiff::Timestamp;
@@ -16,6 +16,7 @@ const MOST_STEPS: usize = 5;
 
 /// What a notification is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Occasion {
@@ -29,19 +30,19 @@ pub enum Occasion {
     GateFailure,
     /// The run ended with the phase complete.
     Completion,
-    /// The run ended in any other way.
+    /// The run ended in any other way, or could not start.
     Stop,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Notification {
     schema_version: u32,
-    /// That of the record.
+    /// That of the record, if there is one.
     id: String,
     pub event: Occasion,
     timestamp: Timestamp,
     repository: String,
-    phase: PhaseId,
+    phase: Option<PhaseId>,
     task: Option<TaskId>,
     title: String,
     detail: String,
@@ -57,25 +58,36 @@ impl Notification {
         repository: &str,
         redactor: &Redactor,
     ) -> Option<Self> {
-        let (task, (event, title, detail, next_steps)) = match &record.event {
+        let (task, words) = match &record.event {
             Event::Run(event) => (None, of_run(event, state)?),
             Event::Task(id, event) => (Some(id.clone()), of_task(id, event, state)?),
         };
+        let (id, phase) = (record.id.clone(), Some(record.phase.clone()));
+        Some(Self { id, timestamp: record.timestamp, phase, task, ..Self::new(words, repository, redactor) })
+    }
+
+    pub(super) fn of_refusal(error: &Diagnostic, repository: &str, redactor: &Redactor) -> Self {
+        let (title, steps) = ("a run could not start".to_owned(), Vec::from_iter(error.hint.clone()));
+        Self::new((Occasion::Stop, title, error.message.clone(), steps), repository, redactor)
+    }
+
+    fn new((event, title, detail, next_steps): Words, repository: &str, redactor: &Redactor) -> Self {
         let clean = |text: &str| {
             headline(&one_line(&redactor.redact(&printable(&redactor.redact(text)))), LONGEST)
         };
-        Some(Self {
+        let timestamp = Timestamp::now();
+        Self {
             schema_version: 1,
-            id: record.id.clone(),
+            id: format!("{}-{}", timestamp.as_nanosecond(), std::process::id()),
             event,
-            timestamp: record.timestamp,
+            timestamp,
             repository: clean(repository),
-            phase: record.phase.clone(),
-            task,
+            phase: None,
+            task: None,
             title: clean(&title),
             detail: clean(&detail),
             next_steps: next_steps.iter().take(MOST_STEPS).map(|it| clean(it)).collect(),
-        })
+        }
     }
 
     pub(super) fn payload(&self, service: Service) -> Value {
@@ -149,7 +161,7 @@ fn of_task(id: &TaskId, event: &TaskEvent, state: &PhaseState) -> Option<Words> 
         TaskEvent::Escalated(it) => (
             Occasion::Escalation,
             title("needs a person"),
-            format!("{}. {failure}", it.trigger),
+            format!("{}. {failure}", it.trigger.trim_end_matches('.')),
             it.action_needed.clone(),
         ),
         TaskEvent::Pruned(it) if it.blocked_by.is_none() => (

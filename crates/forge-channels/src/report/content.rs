@@ -16,7 +16,11 @@ pub(super) fn title(state: &PhaseState) -> String {
         .filter(|it| *it > 0)
         .map(|it| format!(", and {}", count(it, "more task")));
     let title = format!("Phase {}{first}{}", state.id, rest.unwrap_or_default());
-    one_line(&title.replace(['@', '#', '`'], "").replace("://", " "))
+    let words = title.split_whitespace().map(|word| match super::markdown::is_live(word) {
+        true => word.replace(|c: char| !c.is_alphanumeric(), " "),
+        false => word.replace('`', ""),
+    });
+    one_line(&Vec::from_iter(words).join(" "))
 }
 
 pub(super) fn lead(state: &PhaseState, status: &Status) -> String {
@@ -45,7 +49,7 @@ pub(super) fn sections(state: &PhaseState, status: &Status) -> Vec<Section> {
         .tasks
         .iter()
         .filter(is_open)
-        .map(|it| row(&it.id, format!("{}: {} {}", brief(&it.name), it.status, it.detail)));
+        .map(|it| row(&it.id, [format!("{}: {}", brief(&it.name), it.status), it.detail.clone()].join(", ").trim_end_matches(", ").to_owned()));
     let decisions = state.all_decisions().filter(|(_, it)| !it.waits());
     let decisions =
         decisions.map(|(task, it)| row(task.map_or("planner".to_owned(), ToString::to_string), it));
@@ -93,6 +97,7 @@ fn evidence(task: &Task) -> Vec<Span> {
             text(if at == 0 { ", by " } else { ", " }),
             Span::Code(brief(&check.command)),
         ]);
+        spans.extend(check.known_failures.is_some().then(|| text(" (which fails, as it did before)")));
     }
     let proofs = evidence.receipt.iter().flat_map(|it| &it.criteria);
     let inferred = proofs.filter(|it| it.status == Basis::Inferred).count();

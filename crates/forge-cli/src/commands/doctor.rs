@@ -46,6 +46,7 @@ pub(crate) fn doctor(context: &Context, phase: Option<PhaseId>, limits: &Limits)
     let mut project = context.project()?;
     let options = settings::options(project.root(), limits)?;
     let webhooks = settings::for_channels(project.root())?.webhooks;
+    let exposures = Vec::from_iter(webhooks.iter().filter_map(|it| it.exposure(&project.redactor())));
     let mut request = Request::default();
     request.phase = phase;
     let interrupt = Interrupt::watch()?;
@@ -54,7 +55,7 @@ pub(crate) fn doctor(context: &Context, phase: Option<PhaseId>, limits: &Limits)
     let mut preflight = run.preflight().clone();
     let (base, warnings) = run.check_base().map_err(|error| interrupt.explain(error))?;
     preflight.warnings.extend(warnings);
-    preflight.warnings.extend(webhooks.iter().filter_map(Webhook::fault));
+    preflight.warnings.extend(webhooks.iter().filter_map(Webhook::fault).chain(exposures));
     context.console.diagnostics(&preflight.warnings);
     context.console.result(&ready(&preflight, &options, Some(&base)), || {
         let verdict = if preflight.finished {

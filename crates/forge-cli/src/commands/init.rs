@@ -44,7 +44,7 @@ pub(crate) fn init(context: &Context) -> Result<Exit> {
         };
         let check = detected.check.as_deref().unwrap_or("none found; set `command` under [verify] to what tests the project");
         let setup = detected.setup.as_ref().map(|setup| format!("  setup  {setup}\n")).unwrap_or_default();
-        let plans = if project.catalog().phases().next().is_none() { "write a plan as .planning/phases/1/PLAN-1-01.md, then " } else { "" };
+        let plans = if project.catalog().phases().next().is_none() { "`forge plan new \"GOAL\"` writes plans, or write one as .planning/phases/1/PLAN-1-01.md.\nThen " } else { "" };
         format!("{headline}\n  agent  {agent}\n  check  {check}\n{setup}\nNext: {plans}`forge doctor` says whether a run can start.")
     })?;
     Ok(Exit::Success)

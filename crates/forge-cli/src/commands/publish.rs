@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{Context, input};
 use crate::args::publish::{Channel, PublishArgs};
 use crate::console::{GREEN, RED, paint, plain};
-use crate::exit::{Exit, Result};
+use crate::exit::{Exit, Failed, Result};
 use crate::settings;
 
 #[derive(Serialize)]
@@ -25,6 +25,12 @@ struct Posted {
 }
 
 pub(crate) fn publish(context: &Context, args: &PublishArgs) -> Result<Exit> {
+    let mut all = [Channel::Pr, Channel::Jira].into_iter();
+    let is_meant = |it: &Channel| args.target(*it).is_some() || args.ready && *it == Channel::Pr;
+    if let Some(left_out) = all.find(|it| is_meant(it) && !args.channels().contains(it)) {
+        let fault = Diagnostic::error(format!("a flag is for the channel `{left_out}`, which is not among those to post to"));
+        return Err(Failed { exit: Exit::Usage, ..fault.hint(format!("add {left_out} to --channels, or leave the flag out")).into() });
+    }
     let (project, console) = (context.shared_project()?, context.console);
     let (state, live) = project.state(args.phase.as_ref())?;
     if !state.started && !state.tasks.values().any(|task| task.stage.is_done()) {
@@ -43,9 +49,9 @@ pub(crate) fn publish(context: &Context, args: &PublishArgs) -> Result<Exit> {
     let remote_url =
         project.repo().remote_url(&settings::from_file(project.root())?.remote.name)?;
     let yours = project.repo().current_branch()?.map(|it| it.to_string());
-    let yours = state.branch.as_ref().and_then(|it| it.target.clone()).or(yours);
-    let branches =
-        Vec::from_iter(yours.into_iter().chain(state.branch.as_ref().map(|it| it.name.clone())));
+    let runs = state.branch.iter().flat_map(|it| it.target.iter().chain([&it.name]).cloned());
+    let mut branches = Vec::from_iter(yours.into_iter().chain(runs));
+    branches.dedup();
     let confirm = |question: &str| args.yes || console.confirms(question) == Some(true);
 
     let post = |channel| {

@@ -18,7 +18,7 @@ pub(crate) fn report(
 ) -> Result<Exit> {
     let (project, console) = (context.project()?, context.console);
     let (state, live) = project.state(phase)?;
-    let (text, format, output) = match html {
+    let (text, format, output) = match html || output.and_then(Path::extension).is_some_and(|it| it == "html") {
         true => (
             ui::panel(&project).html(Some(&state.id))?,
             "html",

@@ -1,11 +1,11 @@
 //! Finds and reads the plan files of a checkout.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{Catalog, PHASES_DIR, Phase, UNFINISHED_MARKER, roots};
 use crate::plan::{PlanName, looks_like_plan};
-use crate::{Diagnostic, PhaseId, Plan, Suggestions, text};
+use crate::{Diagnostic, PhaseId, Plan, Suggestions};
 
 const MAX_PLAN_BYTES: u64 = 1 << 20;
 const DESCRIPTIONS: [&str; 6] = ["GOAL.", "DESCRIPTION.", "PHASE.", "SPEC.", "CONTEXT.", "README."];
@@ -58,8 +58,8 @@ fn read_into(phase: &mut Phase, root: &Path, files: &[PathBuf]) {
     }
     let mut texts = Vec::new();
     for file in files {
-        match PlanName::parse(file).map(|_| read(root, file)) {
-            Some(Ok(text)) => texts.push((file.as_path(), text)),
+        match PlanName::parse(file).map(|_| crate::file::text(root, file, MAX_PLAN_BYTES)) {
+            Some(Ok(text)) => texts.extend(text.map(|text| (file.as_path(), text))),
             Some(Err(fault)) => phase.faults.push(fault),
             None => phase.faults.extend(unread(file, "name it like PLAN-3-05.md or 03-05-PLAN.md")),
         }
@@ -99,28 +99,6 @@ fn description(files: &[PathBuf]) -> Option<PathBuf> {
     };
     let found = DESCRIPTIONS.iter().find_map(|wanted| named(wanted));
     found.filter(|_| named("SUMMARY").is_none()).cloned()
-}
-
-fn read(root: &Path, file: &Path) -> Result<String, Diagnostic> {
-    let path = root.join(file);
-    let mut bytes = Vec::new();
-    let opened = match path.is_file() {
-        true => std::fs::File::open(&path),
-        false => Err(io::Error::other("it is not a regular file")),
-    };
-    opened.and_then(|opened| opened.take(MAX_PLAN_BYTES + 1).read_to_end(&mut bytes)).map_err(
-        |error| {
-            Diagnostic::error(format!("cannot read this plan: {error}"))
-                .at(file, 1)
-                .hint("fix or remove it")
-        },
-    )?;
-    if bytes.len() as u64 > MAX_PLAN_BYTES {
-        let hint = "split it, and list long material under <context>";
-        return Err(Diagnostic::error("this plan is larger than 1 MiB").at(file, 1).hint(hint));
-    }
-    text::decode(&bytes)
-        .map_err(|e| Diagnostic::error(e.to_string()).at(file, e.line).hint("save it as UTF-8"))
 }
 
 /// The sorted entries of a folder. One that does not exist has none.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// What the journal keeps of a plan.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TaskInfo {
     /// The task's id.
     pub id: TaskId,
@@ -28,6 +29,7 @@ pub struct TaskInfo {
 
 /// A tree that may land, pinned under `refs/forge/`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Candidate {
     /// The commit that the work started from.
     pub base: ObjectId,
@@ -53,6 +55,7 @@ impl Candidate {
 
 /// An agent and its model.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Worker {
     /// The kind of agent.
     pub agent: String,
@@ -63,6 +66,7 @@ pub struct Worker {
 
 /// A person's answer to a decision that waited for one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reply {
     /// The decision's id.
     pub decision_id: String,
@@ -74,6 +78,7 @@ pub struct Reply {
 
 /// Something that an agent found out, and that memory keeps if its task lands.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Learning {
     /// In a sentence or two.
@@ -92,6 +97,7 @@ impl Learning {
 
 /// A change that has passed its checks, and waits for a person.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Hold {
     /// The tip that it was checked on.
     pub parent: ObjectId,
@@ -107,6 +113,7 @@ pub struct Hold {
 
 /// A person's leave for one change to land.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Approval {
     /// The [digest](Hold::digest) of that change.
     pub digest: String,
@@ -116,6 +123,7 @@ pub struct Approval {
 
 /// One verify command of another task.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Obligation {
     /// That task.
     pub task: TaskId,
@@ -125,6 +133,7 @@ pub struct Obligation {
 
 /// A plan file that Forge wrote.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct SplitPlan {
     /// Its path from the repository's root.
     pub path: PathBuf,
@@ -134,6 +143,7 @@ pub struct SplitPlan {
 
 /// Why a task was left out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Deferral {
     /// The reason.
     pub reason: String,
@@ -143,6 +153,7 @@ pub struct Deferral {
 
 /// A request for a person.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Escalation {
     /// What led to it.
     pub trigger: String,
@@ -158,6 +169,7 @@ pub struct Escalation {
 
 /// A worktree in which a person is fixing a task.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Taken {
     /// Where it is.
     pub path: PathBuf,
@@ -173,6 +185,7 @@ pub struct Taken {
 
 /// What says that a task is done, where the journal does not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "source", rename_all = "snake_case")]
 pub enum Adoption {
     /// A commit has its `Forge-Task` trailer.
@@ -191,6 +204,7 @@ pub enum Adoption {
 
 /// Why a task is to be done again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Reopening {
     /// It was escalated and the phase was run again. Its spent retries stay spent.
@@ -207,6 +221,7 @@ pub enum Reopening {
 
 /// How a run branch's tip came about when a run started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Sync {
     /// Nothing was undelivered, so it is the user's commit.
@@ -221,6 +236,7 @@ pub enum Sync {
 
 /// What came of a repair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum RepairOutcome {
     /// The task waits for its next attempt.
@@ -237,6 +253,7 @@ pub enum RepairOutcome {
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Outcome {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// A change that has passed its checks, and is put before a reviewer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Subject {
     /// The tip that it was checked on.
     pub parent: ObjectId,
@@ -23,6 +24,7 @@ pub struct Subject {
 
 /// The agents of a review.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Judge {
@@ -38,6 +40,7 @@ pub enum Judge {
 
 /// What came of asking a [`Judge`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Advice {
@@ -74,6 +77,7 @@ pub enum Advice {
 
 /// What is to become of one finding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Disposal {
     /// Its id.
     pub finding: String,
@@ -85,6 +89,7 @@ pub struct Disposal {
 
 /// A test for one finding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Trial {
     /// The finding's id.
     pub finding: String,
@@ -94,6 +99,7 @@ pub struct Trial {
 
 /// How a review ended, other than by the circuit breaker.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "ending", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ReviewEnding {
@@ -110,6 +116,7 @@ pub enum ReviewEnding {
 
 /// Why rework stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stoppage {

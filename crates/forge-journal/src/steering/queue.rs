@@ -1,10 +1,11 @@
 //! `steering-queue.jsonl`, to which people and tools append.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use forge_core::text::{decode, sha256, shell_quote};
-use forge_core::{Catalog, Diagnostic, PLANNING_DIR, PhaseId, TaskId};
+use forge_core::{Catalog, Diagnostic, PLANNING_DIR, PhaseId, TaskId, as_text, file};
 use forge_redact::Redactor;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,8 @@ use crate::{Error, Event, Ledger, PhaseState, RunEvent};
 
 /// Guidance goes into every prompt, so there is a limit to it.
 const INSTRUCTION_LIMIT: usize = 16 << 10;
+const SIZE_LIMIT: u64 = 1 << 20;
+const MOST_FAULTS: usize = 20;
 const SHAPE: &str = r#"a line is like {"id": "a", "timestamp": "2030-01-01T00:00:00Z", "instruction": "Use Redis", "scope": "global"}"#;
 
 /// The steering queue of a checkout, as it was when read. Lines are only ever added to it.
@@ -23,7 +26,9 @@ const SHAPE: &str = r#"a line is like {"id": "a", "timestamp": "2030-01-01T00:00
 pub struct SteeringQueue {
     entries: Vec<Entry>,
     cancelled: HashSet<String>,
-    /// A warning for each line that could not be read.
+    /// How many lines have had each id.
+    uses: HashMap<String, usize>,
+    /// A warning for each of the first 20 lines that could not be read.
     pub faults: Vec<Diagnostic>,
 }
 
@@ -70,15 +75,15 @@ impl SteeringQueue {
 
     /// Reads the queue of the checkout at `root`. What cannot be read is a fault, never an error.
     pub fn read(root: &Path) -> Self {
-        let bytes = files::read(&root.join(Self::file()));
-        // One line in another encoding must not cost the others.
-        let text = bytes.map(|bytes| {
-            decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned())
-        });
         let mut queue = Self::default();
-        match text {
-            Ok(text) => queue.parse(&text),
-            Err(error) => queue.refuse(1, &error.to_string()),
+        match file::bytes(&root.join(Self::file()), SIZE_LIMIT) {
+            // One line in another encoding must not cost the others.
+            Ok(bytes) => queue.parse(&as_text(&bytes)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => {
+                let fault = Diagnostic::warning(format!("none of the steering queue is applied: {error}"));
+                queue.faults.push(fault.at(Self::file(), 1).hint("remove the lines that no longer apply, or the file"));
+            }
         }
         queue
     }
@@ -221,12 +226,8 @@ impl SteeringQueue {
         };
         let first = word(read.id).unwrap_or_else(|| short_id(&value.to_string()));
         // A line that was copied and then changed is new guidance under an old id.
-        let uses = self
-            .entries
-            .iter()
-            .filter(|entry| entry.guidance.id.split('~').next() == Some(&first))
-            .count();
-        let id = if uses == 0 { first } else { format!("{first}~{}", uses + 1) };
+        let uses = self.uses.entry(first.clone()).and_modify(|it| *it += 1).or_insert(1);
+        let id = if *uses == 1 { first } else { format!("{first}~{uses}") };
         let phase = task.as_ref().map(|task| task.phase().clone()).or(phase);
         let task = task.filter(|_| scope == Scope::CurrentTask);
         self.entries.push(Entry { guidance: Guidance { id, instruction, scope, task }, phase });
@@ -236,7 +237,7 @@ impl SteeringQueue {
     fn refuse(&mut self, line: usize, why: &str) {
         let fault =
             Diagnostic::warning(format!("line {line} of the steering queue is not applied: {why}"));
-        self.faults.push(fault.at(Self::file(), line).hint(SHAPE));
+        self.faults.extend((self.faults.len() < MOST_FAULTS).then(|| fault.at(Self::file(), line).hint(SHAPE)));
     }
 }
 
@@ -273,14 +274,18 @@ fn append(root: &Path, change: Change) -> Result<String, Error> {
     let append = || {
         let line =
             serde_json::to_string(&Written { schema_version: 1, id: &id, timestamp, change })?;
-        let file = files::lock(&path)?;
+        let locked = files::lock(&path)?;
         // Windows PowerShell writes UTF-16, to which UTF-8 cannot be added.
-        let old = std::fs::read(&path)?;
+        let old = file::bytes(&path, SIZE_LIMIT.saturating_sub(line.len() as u64 + 2))
+.map_err(|error| match error.kind() {
+io::ErrorKind::FileTooLarge => io::Error::other("it would be larger than 1 MiB, so remove the lines that no longer apply"),
+_ => error,
+})?;
         let recoded = str::from_utf8(&old).err().and_then(|_| decode(&old).ok());
         if let Some(text) = recoded {
-            file.set_len(0).and_then(|()| files::append_lines(&file, &text))?;
+            locked.set_len(0).and_then(|()| files::append_lines(&locked, &text))?;
         }
-        files::append_lines(&file, &format!("{line}\n")).and_then(|()| file.sync_data())
+        files::append_lines(&locked, &format!("{line}\n")).and_then(|()| locked.sync_data())
     };
     append().map_err(Error::file(&path)).map(|()| id)
 }
@@ -288,6 +293,21 @@ fn append(root: &Path, change: Change) -> Result<String, Error> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn any_text_gives_guidance_or_a_fault() {
+        let pieces = ["{", "}", "[", "\"", "\\", "\n", ":", ",", "1", "é", "\u{feff}", "null", r#""id""#, r#""cancel""#,
+            r#""task":"1-"#, r#""phase":"#, r#""scope":"task""#, r#"{"instruction":"a""#];
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..3000 {
+            let text: String = (0..rng.usize(..12)).filter_map(|_| rng.choice(pieces)).collect();
+            let mut queue = SteeringQueue::default();
+            queue.parse(&format!("{text}\n"));
+            let is_blank = text.trim_matches(['\n', '\u{feff}']).is_empty();
+            let is_silent = queue.entries.is_empty() && queue.cancelled.is_empty() && queue.faults.is_empty();
+            assert_eq!(is_silent, is_blank, "{text}");
+        }
+    }
 
     #[test]
     fn lines_are_read_as_people_write_them_and_a_bad_one_costs_no_other() {

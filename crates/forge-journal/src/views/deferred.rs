@@ -29,7 +29,8 @@ pub(super) fn update(root: &Path, state: &PhaseState) -> Result<bool, Error> {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
             format!("# Deferred items of phase {}\n", state.id)
         }
-        read => String::from_utf8_lossy(&read.map_err(Error::file(&path))?).into_owned(),
+        // Another tool may have saved it as UTF-16.
+        read => String::from_utf8(read.map_err(Error::file(&path))?).unwrap_or_else(|error| forge_core::as_text(error.as_bytes()).into_owned()),
     };
     let (before, after) = match old.split_once(BEGIN) {
         Some((before, rest)) => {

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use forge_core::Diagnostic;
-use forge_core::text::{decode, line_at, list, sha256};
+use forge_core::text::{line_at, list, sha256};
 use serde::Serialize;
 
 use super::{Workflow, faults};
@@ -65,7 +65,8 @@ impl Workplace {
             match file.extension().map(|it| it.to_ascii_lowercase()) {
                 _ if id.starts_with('.') => {}
                 Some(kind) if kind == "toml" => {
-                    catalog.add(&id, read(self.root(), &file), Some(file))
+                    let text = forge_core::file::text(self.root(), &file, SIZE_LIMIT);
+catalog.add(&id, text.map(Option::unwrap_or_default), Some(file))
                 }
                 Some(kind) if kind == "md" => {}
                 _ => {
@@ -147,22 +148,6 @@ impl Catalog {
             }));
         }
     }
-}
-
-fn read(root: &Path, file: &Path) -> Result<String> {
-    let fault = |why: &dyn std::fmt::Display| {
-        Diagnostic::error(format!("cannot read this workflow: {why}"))
-            .at(file, 1)
-            .hint("fix or remove it")
-    };
-    match root.join(file).metadata().map_err(|error| fault(&error))? {
-        found if !found.is_file() => return Err(fault(&"it is not a regular file")),
-        found if found.len() > SIZE_LIMIT => return Err(fault(&"it is larger than 256 KiB")),
-        _ => {}
-    }
-    decode(&fs::read(root.join(file)).map_err(|error| fault(&error))?).map_err(|error| {
-        Diagnostic::error(error.to_string()).at(file, error.line).hint("save it as UTF-8")
-    })
 }
 
 fn parse(text: &str, file: &Path) -> Result<Workflow> {
