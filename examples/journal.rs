@@ -12,7 +12,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // A reader takes no lock, and reads each record once.
     let mut ledger = Ledger::default();
     for message in ["The cache was cold.", "The mirror is slow."] {
-        journal.append(&phase, [Event::Run(RunEvent::Notice { message: message.into() })], |_, _| ())?;
+        journal.append(
+            &phase,
+            [Event::Run(RunEvent::Notice { message: message.into() })],
+            |_, _| (),
+        )?;
         ledger.catch_up(&store, |record, state| {
             if let Some(caption) = Caption::of(&record.event, state) {
                 println!("{} {}: {}", record.seq, caption.word, caption.text);

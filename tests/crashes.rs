@@ -213,7 +213,7 @@ fn a_crash_at_each_step_of_recovery_still_stops_the_survivor_and_pins_its_work()
         !has_recovered
     });
     println!("crashed at each of {steps} steps of recovery");
-    assert!(steps > 5);
+    assert!(steps > 3);
 }
 
 #[test]

@@ -8,7 +8,18 @@ use serde_json::Value;
 
 use crate::scratch::{Scratch, text};
 
-const PIECES: [&str; 10] = ["core", "redact", "repair", "gates", "graph", "telemetry", "memory", "git", "agent", "journal"];
+const PIECES: [&str; 10] = [
+    "core",
+    "redact",
+    "repair",
+    "gates",
+    "graph",
+    "telemetry",
+    "memory",
+    "git",
+    "agent",
+    "journal",
+];
 const FACES: [&str; 3] = ["mcp", "panel", "channels"];
 
 fn source(path: &str) -> PathBuf {
@@ -42,14 +53,23 @@ fn each_crate_uses_only_the_siblings_that_its_layer_allows() {
             _ => panic!("{folder} is in no layer"),
         };
         let manifest: toml::Table = read(&format!("crates/{folder}/Cargo.toml")).parse().unwrap();
-        let targets = manifest.get("target").into_iter().flat_map(|it| it.as_table().unwrap().values());
+        let targets =
+            manifest.get("target").into_iter().flat_map(|it| it.as_table().unwrap().values());
         let scopes = targets.map(|it| it.as_table().unwrap()).chain([&manifest]);
-        let lists = scopes.flat_map(|it| ["dependencies", "build-dependencies"].map(|key| it.get(key))).flatten();
-        for used in lists.flat_map(|it| it.as_table().unwrap().keys()).filter_map(|it| it.strip_prefix("forge-")) {
+        let lists = scopes
+            .flat_map(|it| ["dependencies", "build-dependencies"].map(|key| it.get(key)))
+            .flatten();
+        for used in lists
+            .flat_map(|it| it.as_table().unwrap().keys())
+            .filter_map(|it| it.strip_prefix("forge-"))
+        {
             assert!(allowed.contains(&used), "{folder} may not use forge-{used}");
         }
         assert!(manifest.contains_key("example"), "{folder} has no example");
-        assert!(read(&format!("crates/{folder}/src/lib.rs")).contains("//! ```\n"), "the docs of {folder} have no example");
+        assert!(
+            read(&format!("crates/{folder}/src/lib.rs")).contains("//! ```\n"),
+            "the docs of {folder} have no example"
+        );
     }
 }
 
@@ -60,7 +80,10 @@ fn the_published_schemas_are_those_in_force() {
     let known = refusal.split_once("possible values: ").unwrap().1.split(']').next().unwrap();
     assert_eq!(known.split(", ").count(), names("schemas").len());
     for name in known.split(", ") {
-        let (now, published) = (s.forge(&format!("schema {name}")).exits(0).stdout, read(&format!("schemas/{name}.json")));
+        let (now, published) = (
+            s.forge(&format!("schema {name}")).exits(0).stdout,
+            read(&format!("schemas/{name}.json")),
+        );
         assert!(now == published, "run `forge schema {name} > schemas/{name}.json`");
     }
 }
@@ -68,8 +91,19 @@ fn the_published_schemas_are_those_in_force() {
 #[test]
 fn the_settings_schema_agrees_with_the_reader() {
     let (s, (_, validator)) = (Scratch::new(), schema("settings"));
-    let wrong = ["run.jobs = 0", "run.job = 1", "agent.kind = 'vi'", "run.timeout = 5", "notify = [{}]", "tiers.slow = {}", "roles.cook = 'fast'"];
-    let cases = wrong.map(|it| (it.to_owned(), false)).into_iter().chain([(read("tests/samples/v1/forge.toml"), true)]);
+    let wrong = [
+        "run.jobs = 0",
+        "run.job = 1",
+        "agent.kind = 'vi'",
+        "run.timeout = 5",
+        "notify = [{}]",
+        "tiers.slow = {}",
+        "roles.cook = 'fast'",
+    ];
+    let cases = wrong
+        .map(|it| (it.to_owned(), false))
+        .into_iter()
+        .chain([(read("tests/samples/v1/forge.toml"), true)]);
     for (settings, is_right) in cases {
         assert_eq!(validator.is_valid(&toml::from_str(&settings).unwrap()), is_right, "{settings}");
         s.write("forge.toml", &settings).forge("suggest it").exits(i32::from(!is_right));
@@ -86,6 +120,7 @@ fn each_event_of_the_schema_has_a_sample_that_fits_it() {
         assert!(!validator.is_valid(&record));
     }
     let schema = schema.to_string();
-    let events = schema.split(r#""event":{"#).skip(1).map(|it| it.split_once(r#""const":""#).unwrap().1);
+    let events =
+        schema.split(r#""event":{"#).skip(1).map(|it| it.split_once(r#""const":""#).unwrap().1);
     assert_eq!(sampled, events.map(|it| it.split('"').next().unwrap().to_owned()).collect());
 }

@@ -67,7 +67,10 @@ fn a_draft_is_created_once_and_then_only_forge_s_block_changes() {
         ],
     );
     let asked = t.github.server.asked();
-    assert_eq!(asked.last().unwrap().json()["title"], "Phase 1: Tell acme all fixes 9 x https x example <img> GH 3");
+    assert_eq!(
+        asked.last().unwrap().json()["title"],
+        "Phase 1: Tell acme all fixes 9 x https x example <img> GH 3"
+    );
     assert!(asked.iter().all(|it| !(it.first[1].clone() + &it.body).contains(GITHUB_TOKEN)));
     t.publish("-m First").exits(0).says(&["pr: unchanged"]);
     assert!(t.github.server.writes().is_empty());

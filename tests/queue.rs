@@ -147,9 +147,9 @@ fn a_check_that_was_stopped_leaves_nothing_damaged_for_the_next() {
     s.settings("verify.command = '$SCRATCH/check'\nworktree.setup = 'touch deps'");
     s.commit().forge("run --verify-jobs 3 --retry-budget 0").exits(0);
     assert_eq!(s.landed("main"), "1-01 1-03");
-    let notes = s.read(".git/worktrees/check-3/forge-notes");
-    assert!(
-        notes.contains(r#""setup":null"#)
-            || s.sh("ls ../home/.local/state/forge/*/*/check-3").contains("deps")
-    );
+    let survey = r#"for notes in .git/worktrees/*/forge-notes; do
+        tree=$(dirname "$(cat "${notes%/*}/gitdir")")
+        grep -q '"setup":null' "$notes" || test -f "$tree/deps" && echo sound || echo damaged
+    done | sort -u"#;
+    assert_eq!(s.sh(survey), "sound");
 }

@@ -88,9 +88,11 @@ impl Webhook {
 
     /// A warning if agents inherit its address or its token, and `redactor` would not mask that.
     pub fn exposure(&self, redactor: &Redactor) -> Option<Diagnostic> {
-        let is_bare = |name: &&String| variable(name).is_some_and(|value| redactor.redact(&value) == value);
+        let is_bare =
+            |name: &&String| variable(name).is_some_and(|value| redactor.redact(&value) == value);
         let name = self.url_env.iter().chain(&self.token_env).find(is_bare)?;
-        let fault = Diagnostic::warning(format!("if an agent prints {name}, its value is not masked"));
+        let fault =
+            Diagnostic::warning(format!("if an agent prints {name}, its value is not masked"));
         Some(fault.hint("give the variable a name that ends in _WEBHOOK_URL or _TOKEN, or use `url_command` or `token_command`"))
     }
 

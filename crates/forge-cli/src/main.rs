@@ -28,10 +28,11 @@ use crate::exit::{Exit, Failed, Result};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = match args::help::command().try_get_matches().and_then(|it| Cli::from_arg_matches(&it)) {
-        Ok(cli) => cli,
-        Err(error) => return misused(&error).into(),
-    };
+    let cli =
+        match args::help::command().try_get_matches().and_then(|it| Cli::from_arg_matches(&it)) {
+            Ok(cli) => cli,
+            Err(error) => return misused(&error).into(),
+        };
     let console = Console { format: format(&cli) };
     let is_gate = matches!(cli.command, Command::Gate(_));
     let unfit = |failed: Failed| Failed {

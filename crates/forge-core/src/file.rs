@@ -10,7 +10,11 @@ use crate::text::decode;
 /// The bytes of a regular file of at most `limit`. A larger one is refused unread.
 pub fn bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let too_large = || {
-        let size = if limit < 1 << 20 { format!("{} KiB", limit >> 10) } else { format!("{} MiB", limit >> 20) };
+        let size = if limit < 1 << 20 {
+            format!("{} KiB", limit >> 10)
+        } else {
+            format!("{} MiB", limit >> 20)
+        };
         io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {size}"))
     };
     // Opening a pipe would wait for a writer.
@@ -27,15 +31,21 @@ pub fn bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 pub fn text(root: &Path, file: &Path, limit: u64) -> Result<Option<String>, Diagnostic> {
     let path = root.join(file);
     let bytes = match bytes(&path, limit) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => return Ok(None),
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {
+            return Ok(None);
+        }
         read => read.map_err(|error| {
             let hint = match error.kind() {
-                io::ErrorKind::FileTooLarge => "shorten it, and keep long material in a file of its own",
+                io::ErrorKind::FileTooLarge => {
+                    "shorten it, and keep long material in a file of its own"
+                }
                 _ => "fix or remove it",
             };
             Diagnostic::error(format!("cannot read this file: {error}")).at(file, 1).hint(hint)
         })?,
     };
     let text = decode(&bytes);
-    text.map(Some).map_err(|error| Diagnostic::error(error.to_string()).at(file, error.line).hint("save it as UTF-8"))
+    text.map(Some).map_err(|error| {
+        Diagnostic::error(error.to_string()).at(file, error.line).hint("save it as UTF-8")
+    })
 }

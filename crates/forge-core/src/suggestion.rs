@@ -56,7 +56,9 @@ impl Suggestions {
                 .at(&file, line.max(1))
                 .hint("correct the file, or remove it and run `forge plan suggest-checks`")
         };
-        let Some(text) = crate::file::text(root, &file, MOST_BYTES)? else { return Ok(Self::default()) };
+        let Some(text) = crate::file::text(root, &file, MOST_BYTES)? else {
+            return Ok(Self::default());
+        };
         match serde_json::from_str::<Self>(&text) {
             Ok(read) if read.schema_version == 1 => Ok(read),
             Ok(_) => Err(refuse("its schema_version is not 1".to_owned(), 1)),

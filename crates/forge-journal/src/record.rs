@@ -224,8 +224,12 @@ mod tests {
     /// Whether all that `old` says is in `new`.
     fn keeps(new: &Value, old: &Value) -> bool {
         match (new, old) {
-            (Value::Object(_), Value::Object(old)) => old.iter().all(|(key, it)| keeps(&new[key], it)),
-            (Value::Array(new), Value::Array(old)) => new.len() == old.len() && new.iter().zip(old).all(|(a, b)| keeps(a, b)),
+            (Value::Object(_), Value::Object(old)) => {
+                old.iter().all(|(key, it)| keeps(&new[key], it))
+            }
+            (Value::Array(new), Value::Array(old)) => {
+                new.len() == old.len() && new.iter().zip(old).all(|(a, b)| keeps(a, b))
+            }
             _ => new == old,
         }
     }
@@ -234,7 +238,8 @@ mod tests {
     fn each_event_of_version_1_is_read_whole() {
         for line in include_str!("../../../tests/samples/v1/events.jsonl").lines() {
             let Ok(record) = Record::decode(line) else { panic!("{line}") };
-            let [mut old, new] = [line, &record.encode().unwrap().0].map(|it| serde_json::from_str::<Value>(it).unwrap());
+            let [mut old, new] = [line, &record.encode().unwrap().0]
+                .map(|it| serde_json::from_str::<Value>(it).unwrap());
             old["hash"] = new["hash"].clone();
             assert!(keeps(&new, &old), "{line}");
         }

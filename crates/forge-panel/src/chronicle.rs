@@ -148,7 +148,11 @@ impl Chronicle {
         let last_of = |ids: Vec<&'a TaskId>| {
             let end = |id| {
                 let span = self.spans.get(id)?.last()?;
-                let open = if span.kind == Occupation::Person { span.start } else { u64::MAX - span.start };
+                let open = if span.kind == Occupation::Person {
+                    span.start
+                } else {
+                    u64::MAX - span.start
+                };
                 Some((span.end.unwrap_or(open), id))
             };
             ids.into_iter().filter_map(end).max().map(|(_, id)| id)

@@ -63,15 +63,26 @@ impl Notification {
             Event::Task(id, event) => (Some(id.clone()), of_task(id, event, state)?),
         };
         let (id, phase) = (record.id.clone(), Some(record.phase.clone()));
-        Some(Self { id, timestamp: record.timestamp, phase, task, ..Self::new(words, repository, redactor) })
+        Some(Self {
+            id,
+            timestamp: record.timestamp,
+            phase,
+            task,
+            ..Self::new(words, repository, redactor)
+        })
     }
 
     pub(super) fn of_refusal(error: &Diagnostic, repository: &str, redactor: &Redactor) -> Self {
-        let (title, steps) = ("a run could not start".to_owned(), Vec::from_iter(error.hint.clone()));
+        let (title, steps) =
+            ("a run could not start".to_owned(), Vec::from_iter(error.hint.clone()));
         Self::new((Occasion::Stop, title, error.message.clone(), steps), repository, redactor)
     }
 
-    fn new((event, title, detail, next_steps): Words, repository: &str, redactor: &Redactor) -> Self {
+    fn new(
+        (event, title, detail, next_steps): Words,
+        repository: &str,
+        redactor: &Redactor,
+    ) -> Self {
         let clean = |text: &str| {
             headline(&one_line(&redactor.redact(&printable(&redactor.redact(text)))), LONGEST)
         };

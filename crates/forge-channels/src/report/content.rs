@@ -45,11 +45,15 @@ pub(super) fn sections(state: &PhaseState, status: &Status) -> Vec<Section> {
             TaskStatus::Pending | TaskStatus::Running | TaskStatus::Waiting | TaskStatus::Escalated
         )
     };
-    let open = status
-        .tasks
-        .iter()
-        .filter(is_open)
-        .map(|it| row(&it.id, [format!("{}: {}", brief(&it.name), it.status), it.detail.clone()].join(", ").trim_end_matches(", ").to_owned()));
+    let open = status.tasks.iter().filter(is_open).map(|it| {
+        row(
+            &it.id,
+            [format!("{}: {}", brief(&it.name), it.status), it.detail.clone()]
+                .join(", ")
+                .trim_end_matches(", ")
+                .to_owned(),
+        )
+    });
     let decisions = state.all_decisions().filter(|(_, it)| !it.waits());
     let decisions =
         decisions.map(|(task, it)| row(task.map_or("planner".to_owned(), ToString::to_string), it));
@@ -97,7 +101,9 @@ fn evidence(task: &Task) -> Vec<Span> {
             text(if at == 0 { ", by " } else { ", " }),
             Span::Code(brief(&check.command)),
         ]);
-        spans.extend(check.known_failures.is_some().then(|| text(" (which fails, as it did before)")));
+        spans.extend(
+            check.known_failures.is_some().then(|| text(" (which fails, as it did before)")),
+        );
     }
     let proofs = evidence.receipt.iter().flat_map(|it| &it.criteria);
     let inferred = proofs.filter(|it| it.status == Basis::Inferred).count();

@@ -40,8 +40,11 @@ fn line(text: &str) -> String {
 /// Whether GitHub could take a word for a mention, a reference or a link.
 pub(super) fn is_live(word: &str) -> bool {
     let lower = word.to_lowercase();
-    let is_numbered = |mark| lower.split(mark).skip(1).any(|it| it.starts_with(|c: char| c.is_ascii_digit()));
-    ["@", "://", "www."].iter().any(|it| lower.contains(it)) || is_numbered("#") || is_numbered("gh-")
+    let is_numbered =
+        |mark| lower.split(mark).skip(1).any(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+    ["@", "://", "www."].iter().any(|it| lower.contains(it))
+        || is_numbered("#")
+        || is_numbered("gh-")
 }
 
 /// GitHub finds mentions, references and links after it has undone any escape, but not in code.

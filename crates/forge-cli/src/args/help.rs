@@ -8,10 +8,16 @@ use super::Cli;
 use crate::console::BOLD;
 
 const GROUPS: [(&str, &[&str]); 7] = [
-    ("From plans to verified commits", &["demo", "init", "plan", "doctor", "run", "status", "next"]),
+    (
+        "From plans to verified commits",
+        &["demo", "init", "plan", "doctor", "run", "status", "next"],
+    ),
     ("Watch and guide a run", &["ui", "log", "steer", "pause"]),
     ("When a task needs you", &["approve", "reject", "answer", "take", "resolve", "skip"]),
-    ("After a run", &["report", "publish", "complete", "stats", "push", "bundle", "audit", "clean"]),
+    (
+        "After a run",
+        &["report", "publish", "complete", "stats", "push", "bundle", "audit", "clean"],
+    ),
     ("Tools that need no run", &["gate", "graph", "review", "memory", "telemetry", "repair"]),
     ("For editors and agents", &["install", "workflow", "suggest", "mcp", "hook", "decide"]),
     ("Reference", &["schema", "completions", "man"]),
@@ -29,7 +35,9 @@ pub(crate) fn command() -> Command {
         }
     }
     let options = format!("{heading}Options:{heading:#}\n{{options}}");
-    command.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n{groups}\n{options}{{after-help}}"))
+    command.help_template(format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n{groups}\n{options}{{after-help}}"
+    ))
 }
 
 #[cfg(test)]

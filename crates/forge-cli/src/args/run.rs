@@ -100,4 +100,3 @@ pub(crate) enum Schedule {
     /// When the whole wave before it has ended and passed the wave gates
     Waves,
 }
-

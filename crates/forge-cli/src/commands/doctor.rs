@@ -46,7 +46,8 @@ pub(crate) fn doctor(context: &Context, phase: Option<PhaseId>, limits: &Limits)
     let mut project = context.project()?;
     let options = settings::options(project.root(), limits)?;
     let webhooks = settings::for_channels(project.root())?.webhooks;
-    let exposures = Vec::from_iter(webhooks.iter().filter_map(|it| it.exposure(&project.redactor())));
+    let exposures =
+        Vec::from_iter(webhooks.iter().filter_map(|it| it.exposure(&project.redactor())));
     let mut request = Request::default();
     request.phase = phase;
     let interrupt = Interrupt::watch()?;

@@ -28,8 +28,13 @@ pub(crate) fn publish(context: &Context, args: &PublishArgs) -> Result<Exit> {
     let mut all = [Channel::Pr, Channel::Jira].into_iter();
     let is_meant = |it: &Channel| args.target(*it).is_some() || args.ready && *it == Channel::Pr;
     if let Some(left_out) = all.find(|it| is_meant(it) && !args.channels().contains(it)) {
-        let fault = Diagnostic::error(format!("a flag is for the channel `{left_out}`, which is not among those to post to"));
-        return Err(Failed { exit: Exit::Usage, ..fault.hint(format!("add {left_out} to --channels, or leave the flag out")).into() });
+        let fault = Diagnostic::error(format!(
+            "a flag is for the channel `{left_out}`, which is not among those to post to"
+        ));
+        return Err(Failed {
+            exit: Exit::Usage,
+            ..fault.hint(format!("add {left_out} to --channels, or leave the flag out")).into()
+        });
     }
     let (project, console) = (context.shared_project()?, context.console);
     let (state, live) = project.state(args.phase.as_ref())?;

@@ -23,7 +23,9 @@ pub(crate) fn schema(context: &Context, name: &str) -> Result<Exit> {
     let schema = match name {
         "settings" => settings::schema(),
         "event" => Record::schema(),
-        _ => json!(ANSWERING_ROLES.into_iter().find(|it| it.name() == name).and_then(answer_schema)),
+        _ => {
+            json!(ANSWERING_ROLES.into_iter().find(|it| it.name() == name).and_then(answer_schema))
+        }
     };
     context.console.print_json(&schema).map(|()| Exit::Success)
 }
@@ -41,9 +43,11 @@ pub(crate) fn completions(context: &Context, shell: Shell) -> Result<Exit> {
 
 pub(crate) fn man(context: &Context, folder: &Path) -> Result<Exit> {
     let path = context.folder.join(folder);
-    let written = std::fs::create_dir_all(&path).and_then(|()| clap_mangen::generate_to(help::command(), &path));
+    let written = std::fs::create_dir_all(&path)
+        .and_then(|()| clap_mangen::generate_to(help::command(), &path));
     written.map_err(|error| {
-        Diagnostic::error(format!("cannot write to {}: {error}", folder.display())).hint("name another folder")
+        Diagnostic::error(format!("cannot write to {}: {error}", folder.display()))
+            .hint("name another folder")
     })?;
     let text = || plain(format!("Wrote the man pages to {}", folder.display()));
     context.console.result(&json!({"folder": path.to_string_lossy()}), text)?;

@@ -18,18 +18,19 @@ pub(crate) fn report(
 ) -> Result<Exit> {
     let (project, console) = (context.project()?, context.console);
     let (state, live) = project.state(phase)?;
-    let (text, format, output) = match html || output.and_then(Path::extension).is_some_and(|it| it == "html") {
-        true => (
-            ui::panel(&project).html(Some(&state.id))?,
-            "html",
-            output.or(Some("forge-report.html".as_ref())),
-        ),
-        false => (
-            plain(Report::of(&state, live, "", &project.redactor())?.markdown()),
-            "markdown",
-            output,
-        ),
-    };
+    let (text, format, output) =
+        match html || output.and_then(Path::extension).is_some_and(|it| it == "html") {
+            true => (
+                ui::panel(&project).html(Some(&state.id))?,
+                "html",
+                output.or(Some("forge-report.html".as_ref())),
+            ),
+            false => (
+                plain(Report::of(&state, live, "", &project.redactor())?.markdown()),
+                "markdown",
+                output,
+            ),
+        };
     let Some(file) = output.filter(|it| *it != Path::new("-")) else {
         return console
             .result(&json!({"phase": state.id, format: text}), || text.clone())

@@ -254,8 +254,32 @@ mod tests {
 
     #[test]
     fn any_text_gives_settings_or_a_fault_at_one_of_its_lines() {
-        let pieces = ["[run]\n", "[[notify]]\n", "timeout = ", "jobs = ", "budget.run_tokens = ", "agent.prices = ", "tiers.", "{", "}",
-            "[", "]", "\"", "'", "\n", "\r", "-1", "9e999", "nan", "'99999999999999d'", "'1e308M'", "é", "\\u", "=", "1"];
+        let pieces = [
+            "[run]\n",
+            "[[notify]]\n",
+            "timeout = ",
+            "jobs = ",
+            "budget.run_tokens = ",
+            "agent.prices = ",
+            "tiers.",
+            "{",
+            "}",
+            "[",
+            "]",
+            "\"",
+            "'",
+            "\n",
+            "\r",
+            "-1",
+            "9e999",
+            "nan",
+            "'99999999999999d'",
+            "'1e308M'",
+            "é",
+            "\\u",
+            "=",
+            "1",
+        ];
         let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
         for _ in 0..1000 {
             let text: String = (0..rng.usize(..7)).filter_map(|_| rng.choice(pieces)).collect();

@@ -81,8 +81,13 @@ impl SteeringQueue {
             Ok(bytes) => queue.parse(&as_text(&bytes)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             Err(error) => {
-                let fault = Diagnostic::warning(format!("none of the steering queue is applied: {error}"));
-                queue.faults.push(fault.at(Self::file(), 1).hint("remove the lines that no longer apply, or the file"));
+                let fault =
+                    Diagnostic::warning(format!("none of the steering queue is applied: {error}"));
+                queue.faults.push(
+                    fault
+                        .at(Self::file(), 1)
+                        .hint("remove the lines that no longer apply, or the file"),
+                );
             }
         }
         queue
@@ -237,7 +242,9 @@ impl SteeringQueue {
     fn refuse(&mut self, line: usize, why: &str) {
         let fault =
             Diagnostic::warning(format!("line {line} of the steering queue is not applied: {why}"));
-        self.faults.extend((self.faults.len() < MOST_FAULTS).then(|| fault.at(Self::file(), line).hint(SHAPE)));
+        self.faults.extend(
+            (self.faults.len() < MOST_FAULTS).then(|| fault.at(Self::file(), line).hint(SHAPE)),
+        );
     }
 }
 
@@ -276,11 +283,14 @@ fn append(root: &Path, change: Change) -> Result<String, Error> {
             serde_json::to_string(&Written { schema_version: 1, id: &id, timestamp, change })?;
         let locked = files::lock(&path)?;
         // Windows PowerShell writes UTF-16, to which UTF-8 cannot be added.
-        let old = file::bytes(&path, SIZE_LIMIT.saturating_sub(line.len() as u64 + 2))
-.map_err(|error| match error.kind() {
-io::ErrorKind::FileTooLarge => io::Error::other("it would be larger than 1 MiB, so remove the lines that no longer apply"),
-_ => error,
-})?;
+        let old = file::bytes(&path, SIZE_LIMIT.saturating_sub(line.len() as u64 + 2)).map_err(
+            |error| match error.kind() {
+                io::ErrorKind::FileTooLarge => io::Error::other(
+                    "it would be larger than 1 MiB, so remove the lines that no longer apply",
+                ),
+                _ => error,
+            },
+        )?;
         let recoded = str::from_utf8(&old).err().and_then(|_| decode(&old).ok());
         if let Some(text) = recoded {
             locked.set_len(0).and_then(|()| files::append_lines(&locked, &text))?;
@@ -296,15 +306,34 @@ mod tests {
 
     #[test]
     fn any_text_gives_guidance_or_a_fault() {
-        let pieces = ["{", "}", "[", "\"", "\\", "\n", ":", ",", "1", "é", "\u{feff}", "null", r#""id""#, r#""cancel""#,
-            r#""task":"1-"#, r#""phase":"#, r#""scope":"task""#, r#"{"instruction":"a""#];
+        let pieces = [
+            "{",
+            "}",
+            "[",
+            "\"",
+            "\\",
+            "\n",
+            ":",
+            ",",
+            "1",
+            "é",
+            "\u{feff}",
+            "null",
+            r#""id""#,
+            r#""cancel""#,
+            r#""task":"1-"#,
+            r#""phase":"#,
+            r#""scope":"task""#,
+            r#"{"instruction":"a""#,
+        ];
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..3000 {
             let text: String = (0..rng.usize(..12)).filter_map(|_| rng.choice(pieces)).collect();
             let mut queue = SteeringQueue::default();
             queue.parse(&format!("{text}\n"));
             let is_blank = text.trim_matches(['\n', '\u{feff}']).is_empty();
-            let is_silent = queue.entries.is_empty() && queue.cancelled.is_empty() && queue.faults.is_empty();
+            let is_silent =
+                queue.entries.is_empty() && queue.cancelled.is_empty() && queue.faults.is_empty();
             assert_eq!(is_silent, is_blank, "{text}");
         }
     }

@@ -30,7 +30,8 @@ pub(super) fn update(root: &Path, state: &PhaseState) -> Result<bool, Error> {
             format!("# Deferred items of phase {}\n", state.id)
         }
         // Another tool may have saved it as UTF-16.
-        read => String::from_utf8(read.map_err(Error::file(&path))?).unwrap_or_else(|error| forge_core::as_text(error.as_bytes()).into_owned()),
+        read => String::from_utf8(read.map_err(Error::file(&path))?)
+            .unwrap_or_else(|error| forge_core::as_text(error.as_bytes()).into_owned()),
     };
     let (before, after) = match old.split_once(BEGIN) {
         Some((before, rest)) => {

@@ -66,7 +66,7 @@ impl Workplace {
                 _ if id.starts_with('.') => {}
                 Some(kind) if kind == "toml" => {
                     let text = forge_core::file::text(self.root(), &file, SIZE_LIMIT);
-catalog.add(&id, text.map(Option::unwrap_or_default), Some(file))
+                    catalog.add(&id, text.map(Option::unwrap_or_default), Some(file))
                 }
                 Some(kind) if kind == "md" => {}
                 _ => {
