@@ -233,3 +233,21 @@ fn a_merge_in_progress_is_not_charged_with_the_other_side() {
     s.write("new", &token(2)).sh("git add new");
     assert_eq!(files(&s.forge("gate secrets --staged --json").exits(1).json()), ["new"]);
 }
+
+#[test]
+fn a_file_past_its_limit_is_refused_without_being_read() {
+    let s = Scratch::new();
+    // The file is one hole, and takes no room.
+    s.sh("dd if=/dev/null of=../huge bs=1 seek=8000000000");
+    for (args, limit) in [
+        ("tests ../huge", 256),
+        ("scanner ../huge", 128),
+        ("delta ../huge ../huge", 16),
+        ("scope --staged --check ../huge", 16),
+        ("retention --staged --policy ../huge", 16),
+        ("secrets --staged --config ../huge", 1),
+        ("secrets --staged --config /dev/zero", 1),
+    ] {
+        s.forge(&format!("gate {args}")).exits(2).says(&[&format!("is over {limit} MiB")]);
+    }
+}

@@ -6,9 +6,9 @@ use forge_core::text::one_line;
 use forge_core::{FileChange, Finding};
 use serde::Serialize;
 
+use crate::fresh::{Item, fresh};
+use crate::role::Role;
 use crate::source::{Kind, Language, Source};
-use crate::tier::fresh::{Item, fresh};
-use crate::tier::role::Role;
 
 /// How many more lines a shortcut may be wrapped onto.
 const MOST_WRAPS: usize = 3;

@@ -1,12 +1,14 @@
 //! How the findings of one round of review differ from those of the last.
 
+use std::collections::HashSet;
+
+use forge_core::Finding;
 use forge_core::review::{Gravity, fingerprint};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::Unreadable;
 use crate::rework::line;
 use crate::scope::tidy;
+use crate::{Document, Unreadable};
 
 /// What one round of review and rework came to.
 #[derive(Clone, Debug, Default)]
@@ -55,15 +57,19 @@ impl Review {
     /// Reads a list of findings, `{findings, build_error}`, or a triage's `{accepted}`. A finding
     /// whose `fate` is neither open nor accepted is passed over.
     pub fn parse(text: &str) -> Result<Self, Unreadable> {
-        let refuse = |why: &dyn ToString| Unreadable::new("a review", why.to_string());
-        let value: Value = serde_json::from_str(text).map_err(|error| refuse(&error))?;
-        let list =
-            [&value, &value["findings"], &value["accepted"]].into_iter().find(|it| it.is_array());
+        let value = Document::Review.json(text)?;
+        let list = [&value, &value["findings"], &value["accepted"]]
+            .into_iter()
+            .find_map(|it| it.as_array());
         let build_error = value["build_error"].as_str().map(str::to_owned);
+        let read = |(number, entry)| {
+            Entry::deserialize(entry)
+                .map_err(|error| Document::Review.refuse(format!("in finding {number}, {error}")))
+        };
         let mut findings = match list {
-            Some(list) => Vec::<Entry>::deserialize(list).map_err(|error| refuse(&error))?,
+            Some(list) => (1_usize..).zip(list).map(read).collect::<Result<_, _>>()?,
             None if build_error.is_some() => Vec::new(),
-            None => return Err(refuse(&"it has no list of `findings`")),
+            None => return Err(Document::Review.refuse("it has no list of `findings`")),
         };
         findings
             .retain(|it| it.fate.as_deref().is_none_or(|fate| matches!(fate, "open" | "accepted")));
@@ -74,13 +80,39 @@ impl Review {
         Ok(Self { findings, build_error })
     }
 
+    /// The fingerprints of its blocking and important findings.
+    pub fn grave(&self) -> impl Iterator<Item = &str> {
+        let grave = self.findings.iter().filter(|it| it.severity != Gravity::Suggestion);
+        grave.map(|it| it.fingerprint.as_str())
+    }
+
+    /// Whether it builds, and has nothing but suggestions.
+    pub fn passes(&self) -> bool {
+        self.build_error.is_none() && self.grave().next().is_none()
+    }
+
     /// How this round differs from the one `before`.
     pub fn since(&self, before: &Self) -> Delta {
-        let is_in = |review: &Self, entry: &Entry| {
-            review.findings.iter().any(|it| it.fingerprint == entry.fingerprint)
-        };
-        let (persisting, new) = self.findings.iter().cloned().partition(|it| is_in(before, it));
-        let resolved = before.findings.iter().filter(|it| !is_in(self, it)).cloned().collect();
-        Delta { new, persisting, resolved }
+        let [had, has] = [before, self]
+            .map(|review| review.findings.iter().map(|it| &it.fingerprint).collect::<HashSet<_>>());
+        let (persisting, new) =
+            self.findings.iter().cloned().partition(|it| had.contains(&it.fingerprint));
+        let resolved = before.findings.iter().filter(|it| !has.contains(&it.fingerprint));
+        Delta { new, persisting, resolved: resolved.cloned().collect() }
+    }
+}
+
+impl Delta {
+    /// Each entry, as a finding of the rule `new`, `persisting` or `resolved`.
+    pub fn findings(&self) -> Vec<Finding> {
+        let lists =
+            [("new", &self.new), ("persisting", &self.persisting), ("resolved", &self.resolved)];
+        let findings = lists.into_iter().flat_map(|(rule, list)| {
+            list.iter().map(move |it| {
+                let finding = Finding::new(rule, format!("{}: {}", it.severity, it.issue));
+                it.file.iter().fold(finding, |finding, file| finding.at(file, it.line))
+            })
+        });
+        findings.collect()
     }
 }

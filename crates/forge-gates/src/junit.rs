@@ -1,10 +1,15 @@
 //! Reads JUnit XML. Only the cases count, since the totals that runners write are often wrong.
 
+use forge_core::Finding;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 use serde::Serialize;
 
-use crate::Unreadable;
+use crate::document::DEEPEST;
+use crate::{Document, Unreadable};
+
+/// Each case may hold a copy of its suite's name, so a longer one is cut.
+const LONGEST_SUITE_NAME: usize = 1024;
 
 /// One test's result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +28,7 @@ pub struct Case {
 /// How a test ended, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Outcome {
     /// It ran and passed.
     Passed,
@@ -73,14 +79,15 @@ pub fn judge(cases: &[Case]) -> Verdict {
 
 /// Every case in a report. A failure that belongs to a whole suite counts as one more.
 pub fn read(xml: &str) -> Result<Vec<Case>, Unreadable> {
-    let refuse = |why: &dyn ToString| Unreadable::new("a whole JUnit report", why.to_string());
-    let mut reader = Reader::from_str(xml);
+    let refuse = |why: &dyn ToString| Document::Junit.refuse(why.to_string());
+    let mut reader = Reader::from_str(Document::Junit.text(xml)?);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
     let (mut cases, mut open, mut suites) = (Vec::new(), Vec::<Case>::new(), Vec::<Suite>::new());
     let (mut depth, mut has_suite) = (0_usize, false);
     loop {
         match reader.read_event().map_err(|error| refuse(&error))? {
+            Event::Start(_) if depth == DEEPEST => return Err(Document::Junit.too_deep()),
             Event::Start(tag) => {
                 depth += 1;
                 let suite = suites.last().map_or("", |suite| &suite.name);
@@ -134,8 +141,9 @@ impl Suite {
     fn of(tag: &BytesStart, cases_before: usize) -> Self {
         let totals = ["failures", "errors"]
             .map(|key| attribute(tag, key).and_then(|total| total.parse::<u64>().ok()));
+        let name = attribute(tag, "name").unwrap_or_default();
         Self {
-            name: attribute(tag, "name").unwrap_or_default(),
+            name: name[..name.floor_char_boundary(LONGEST_SUITE_NAME)].to_owned(),
             claims_failure: totals.iter().any(|total| *total > Some(0)),
             cases_before,
         }
@@ -143,6 +151,12 @@ impl Suite {
 }
 
 impl Case {
+    /// A finding of the rule `test-fails`, if it failed or errored.
+    pub fn finding(&self) -> Option<Finding> {
+        (self.outcome >= Outcome::Failed)
+            .then(|| Finding::new("test-fails", format!("`{}` fails", self.name)))
+    }
+
     fn new(name: String, outcome: Outcome) -> Self {
         Self { name, outcome, was_retried: false, is_hearsay: false }
     }

@@ -28,10 +28,13 @@ pub mod approval;
 pub mod debt;
 pub mod delta;
 mod diff;
+mod document;
+mod fresh;
 pub mod junit;
 pub mod regression;
 pub mod retention;
 pub mod rework;
+mod role;
 pub mod sarif;
 pub mod scope;
 pub mod secrets;
@@ -40,17 +43,6 @@ pub mod stability;
 mod tally;
 pub mod tamper;
 pub mod tier;
+mod words;
 
-/// Input from which no verdict can be had.
-#[derive(Debug, thiserror::Error)]
-#[error("not {expected}: {why}")]
-pub struct Unreadable {
-    expected: &'static str,
-    why: String,
-}
-
-impl Unreadable {
-    fn new(expected: &'static str, why: impl ToString) -> Self {
-        Self { expected, why: why.to_string() }
-    }
-}
+pub use document::{Document, Unreadable};

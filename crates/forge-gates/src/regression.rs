@@ -1,12 +1,13 @@
 //! Whether the tests that passed before a change still run and pass. This sees what no reading of the
 //! source can, such as a program that exits early.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use forge_core::{FileChange, Finding};
 
 use crate::junit::{Case, Outcome};
 use crate::stability::worst_by_name;
+use crate::tally::Tally;
 use crate::tamper::{Fate, History, Vanished};
 
 /// A finding for each test that passed `before` and does not pass `after`, unless `change` shows what
@@ -97,13 +98,8 @@ impl<'a> Ledger<'a> {
     /// Accounts for tests that pass in another class under the same name.
     fn settle_moved(&mut self) {
         let leaf = |name: &'a str| name.rsplit("::").next().unwrap_or(name);
-        let mut counts: HashMap<&str, usize> = HashMap::new();
-        self.arrived.iter().for_each(|name| *counts.entry(leaf(name)).or_default() += 1);
-        self.open.retain(|name| {
-            let count = counts.get_mut(leaf(name));
-            let count = count.filter(|count| **count > 0 && !self.after.contains_key(name));
-            count.map(|count| *count -= 1).is_none()
-        });
+        let mut arrived = Tally::of(self.arrived.iter().map(|name| leaf(name)));
+        self.open.retain(|name| self.after.contains_key(name) || !arrived.take(&leaf(name)));
     }
 
     /// The open names that this test had in the earlier report.

@@ -10,9 +10,9 @@ use std::path::Path;
 use forge_core::{FileChange, Finding};
 
 pub(crate) use self::category::Category;
+use crate::fresh::{Item, fresh};
+use crate::role::{Role, live_code};
 use crate::source::{Language, Source};
-use crate::tier::fresh::{Item, fresh};
-use crate::tier::role::{Role, live_code};
 
 /// A longer name is no field's, and the bound keeps the search of the policy linear.
 const LONGEST_NAME: usize = 64;
@@ -81,8 +81,8 @@ fn fields(path: &Path, text: &str) -> Vec<Field> {
 
 /// Removes the names that `policy` has as one word, or as a run of words within a phrase.
 fn strike_named(names: &mut HashSet<String>, policy: &str) {
-    for phrase in regex!(r"\w+(?:(?:-| +| *\r?\n *)\w+)*").find_iter(policy) {
-        let words = phrase.as_str().split([' ', '-', '\r', '\n']).map(plain);
+    for phrase in regex!(r"\w+(?:(?:-|\p{Zs}+|\p{Zs}*\r?\n\p{Zs}*)\w+)*").find_iter(policy) {
+        let words = phrase.as_str().split(|c: char| c == '-' || c.is_whitespace()).map(plain);
         let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
         for start in 0..words.len() {
             let mut name = String::new();

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use forge_core::FileChange;
+use forge_core::{FileChange, Finding};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
-use crate::Unreadable;
 use crate::diff::{Diff, Hunk};
+use crate::document::whole_number;
 use crate::scope::tidy;
+use crate::{Document, Unreadable};
 
 /// A hunk touches the lines this close to it.
 const REACH: usize = 2;
@@ -42,23 +43,28 @@ impl Remark {
     pub fn path(&self) -> PathBuf {
         tidy(&self.file).into()
     }
+
+    /// The finding that rework has touched it, of the rule `rejected-touched`.
+    pub fn finding(&self) -> Finding {
+        let issue = self.issue.as_deref().unwrap_or("(no words)");
+        let message = format!("the rework touches a finding that was rejected: {issue}");
+        Finding::new("rejected-touched", message).at(&self.file, self.line)
+    }
 }
 
-/// Models write `10`, `10.0` and `"10"`.
 pub(crate) fn line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
     let value = Value::deserialize(deserializer)?;
-    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
-    match number.filter(|number| *number >= 0.0 && number.fract() == 0.0) {
+    match whole_number(&value) {
         None if !value.is_null() => Err(de::Error::custom("a line must be one whole number")),
-        number => Ok(number.map(|number| number as usize)),
+        number => Ok(number),
     }
 }
 
 impl Triage {
     /// Reads `{accepted, rejected, deferred}`. A file that is given in full is taken from below `root`.
     pub fn parse(text: &str, root: &Path) -> Result<Self, Unreadable> {
-        let mut triage: Self =
-            serde_json::from_str(text).map_err(|error| Unreadable::new("a triage", error))?;
+        let mut triage = Self::deserialize(Document::Triage.json(text)?)
+            .map_err(|error| Document::Triage.refuse(error))?;
         for remark in &mut triage.rejected {
             if let Ok(below) = Path::new(&remark.file).strip_prefix(root) {
                 remark.file = below.to_string_lossy().into_owned();
@@ -123,7 +129,7 @@ pub fn follow(file: &FileChange, line: usize) -> usize {
     let (before, after) = (file.text_before(), file.text_after());
     match Diff::of(&before, &after).hunks.into_iter().rfind(|hunk| hunk.old.start < line) {
         Some(hunk) if line <= hunk.old.end => hunk.new.start + 1,
-        Some(hunk) => line - hunk.old.end + hunk.new.end,
+        Some(hunk) => (line - hunk.old.end).saturating_add(hunk.new.end),
         None => line,
     }
 }

@@ -6,8 +6,9 @@ use forge_core::Finding;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::Unreadable;
+use crate::document::whole_number;
 use crate::tally::Tally;
+use crate::{Document, Unreadable};
 
 /// Where GitHub's code scanning starts to call a `security-severity` critical.
 const CRITICAL: f64 = 9.0;
@@ -15,6 +16,7 @@ const CRITICAL: f64 = 9.0;
 /// How grave a finding is, in SARIF's words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Level {
     /// It fails its gate.
     Error,
@@ -25,19 +27,18 @@ pub enum Level {
 /// The results of a report that are critical and not suppressed: those whose `security-severity` is
 /// 9 or more or, where they have none, whose level is `error`.
 pub fn critical(report: &str) -> Result<Vec<Finding>, Unreadable> {
-    let refuse = |why: String| Unreadable::new("the SARIF report of a finished scan", why);
-    let report: Value = serde_json::from_str(report).map_err(|error| refuse(error.to_string()))?;
+    let refuse = |why: &str| Document::Sarif.refuse(why);
+    let report = Document::Sarif.json(report)?;
     let runs = report["runs"]
         .as_array()
         .filter(|runs| !runs.is_empty())
-        .ok_or_else(|| refuse("it has no runs".into()))?;
+        .ok_or_else(|| refuse("it has no runs"))?;
     let mut findings = Vec::new();
     for run in runs {
         if items(&run["invocations"]).any(|invocation| invocation["executionSuccessful"] == false) {
-            return Err(refuse("the scanner says that it failed".into()));
+            return Err(refuse("the scanner says that it failed"));
         }
-        let results =
-            run["results"].as_array().ok_or_else(|| refuse("a run has no results".into()))?;
+        let results = run["results"].as_array().ok_or_else(|| refuse("a run has no results"))?;
         let components =
             [&run["tool"]["driver"]].into_iter().chain(items(&run["tool"]["extensions"]));
         let rules: HashMap<&str, &Value> = components
@@ -47,7 +48,7 @@ pub fn critical(report: &str) -> Result<Vec<Finding>, Unreadable> {
         for result in results.iter().filter(|result| stands(result)) {
             let id = result["ruleId"].as_str().or(result["rule"]["id"].as_str());
             let indexed =
-                result["ruleIndex"].as_u64().map(|at| &run["tool"]["driver"]["rules"][at as usize]);
+                whole_number(&result["ruleIndex"]).map(|at| &run["tool"]["driver"]["rules"][at]);
             let rule = id.and_then(|id| rules.get(id).copied()).or(indexed).unwrap_or(&Value::Null);
             findings.extend(
                 is_critical(result, rule).then(|| finding(result, id.or(rule["id"].as_str()))),
@@ -94,7 +95,7 @@ fn stands(result: &Value) -> bool {
         .any(|found| found["status"].as_str().is_none_or(|status| status == "accepted"));
     !is_suppressed
         && result["baselineState"] != "absent"
-        && result["kind"].as_str().is_none_or(|kind| kind == "fail")
+        && result["kind"].as_str().is_none_or(|kind| kind.trim().eq_ignore_ascii_case("fail"))
 }
 
 fn is_critical(result: &Value, rule: &Value) -> bool {
@@ -110,10 +111,10 @@ fn is_critical(result: &Value, rule: &Value) -> bool {
         Some((None, Some(word))) if ["high", "medium", "low"].contains(&&*word.to_lowercase()) => {
             false
         }
-        _ => {
-            result["level"].as_str().or(rule["defaultConfiguration"]["level"].as_str())
-                == Some("error")
-        }
+        _ => result["level"]
+            .as_str()
+            .or(rule["defaultConfiguration"]["level"].as_str())
+            .is_some_and(|level| level.trim().eq_ignore_ascii_case("error")),
     }
 }
 
@@ -129,7 +130,7 @@ fn finding(result: &Value, rule: Option<&str>) -> Finding {
     match place["artifactLocation"]["uri"].as_str() {
         Some(file) => found.at(
             unescaped(file.trim_start_matches("file://")),
-            place["region"]["startLine"].as_u64().map(|line| line as usize),
+            whole_number(&place["region"]["startLine"]),
         ),
         None => found,
     }

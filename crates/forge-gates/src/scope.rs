@@ -3,16 +3,16 @@
 mod format_only;
 mod paths;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
+use forge_core::{FileChange, Finding};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 pub use format_only::{FormatOnly, format_only, format_only_in_patch};
 pub use paths::listed_files;
 pub(crate) use paths::tidy;
 
-use crate::Unreadable;
+use crate::{Document, Unreadable};
 
 /// The JSON Schema of a [`Record`].
 const SCHEMA: &str = include_str!("../schemas/scope-check.json");
@@ -65,12 +65,25 @@ pub struct Verdict {
     pub not_done: usize,
 }
 
+impl Verdict {
+    /// One for each file that is `unjustified`, and then for each that is `unlisted`.
+    pub fn findings(&self) -> Vec<Finding> {
+        let lists = [
+            ("unjustified", &self.unjustified, "it changed, and the record gives no reason"),
+            ("unlisted", &self.unlisted, "it is in the record, and did not change"),
+        ];
+        let findings = lists.into_iter().flat_map(|(rule, files, message)| {
+            files.iter().map(move |file| Finding::new(rule, message).at(file, None))
+        });
+        findings.collect()
+    }
+}
+
 impl Record {
     /// Reads a record, and names every way in which it departs from its schema.
     pub fn parse(text: &str) -> Result<Self, Unreadable> {
-        let refuse = |why: String| Unreadable::new("a scope record", why);
-        let read =
-            |text| serde_json::from_str::<Value>(text).map_err(|error| refuse(error.to_string()));
+        let refuse = |why: String| Document::ScopeRecord.refuse(why);
+        let read = |text| Document::ScopeRecord.json(text);
         let record = read(text)?;
         let validator =
             jsonschema::validator_for(&read(SCHEMA)?).map_err(|error| refuse(error.to_string()))?;
@@ -115,4 +128,17 @@ pub fn judge(record: &Record, changed: impl IntoIterator<Item = impl AsRef<str>>
         unlisted: named.difference(&changed).cloned().collect(),
         not_done: record.not_done.len(),
     }
+}
+
+/// The files of `change` that need a reason. One that has only moved needs it under its new name.
+pub fn changed_files(change: &[FileChange]) -> Vec<String> {
+    let arrived: HashSet<_> =
+        change.iter().filter(|file| file.before.is_none()).map(|file| &file.after).collect();
+    let is_moved = |file: &FileChange| {
+        file.after.is_none()
+            && file.before.as_ref().is_some_and(|bytes| !bytes.is_empty())
+            && arrived.contains(&file.before)
+    };
+    let kept = change.iter().filter(|file| !is_moved(file));
+    kept.map(|file| file.path.to_string_lossy().into_owned()).collect()
 }

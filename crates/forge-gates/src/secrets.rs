@@ -22,7 +22,7 @@ pub fn rules(config: Option<&str>, file: &Path) -> Result<Rules, Diagnostic> {
 /// A finding for each secret that `change` adds. One that it only moves or removes is none.
 pub fn judge(rules: &Rules, change: &[FileChange], commit: Option<&ObjectId>) -> Vec<Finding> {
     let scan = |file: &FileChange, side: &Option<Vec<u8>>| {
-        let origin = Origin { path: &file.path, commit: commit.map(ObjectId::as_str) };
+        let origin = Origin::new(&file.path, commit.map(ObjectId::as_str));
         side.as_ref().map_or_else(Vec::new, |content| scan(rules, origin, content))
     };
     let found: Vec<Vec<Secret>> = change.iter().map(|file| scan(file, &file.after)).collect();
@@ -48,7 +48,7 @@ pub fn judge(rules: &Rules, change: &[FileChange], commit: Option<&ObjectId>) ->
 
 /// A finding for each secret in one file.
 pub fn in_file(rules: &Rules, path: &Path, content: &[u8]) -> Vec<Finding> {
-    let secrets = scan(rules, Origin { path, commit: None }, content);
+    let secrets = scan(rules, Origin::new(path, None), content);
     secrets.into_iter().map(|secret| finding(rules, path, secret, None)).collect()
 }
 

@@ -17,7 +17,7 @@ pub struct Verdict {
     pub expected: usize,
     /// How many there are.
     pub runs: usize,
-    /// The numbers, from 1, of those that have no report or ran no test.
+    /// The numbers of those that have no report or ran no test.
     pub missing: Vec<usize>,
     /// The tests that pass in one run, and not in another, or that needed a retry.
     pub flaky: Vec<String>,
@@ -46,7 +46,7 @@ impl Verdict {
     }
 }
 
-/// Judges the cases of each run. A run with no report has none.
+/// Judges the cases of each run, numbered from 1. A run with no report has none.
 pub fn judge(runs: &[Vec<Case>]) -> Verdict {
     let is_there = |cases: &&Vec<Case>| cases.iter().any(|case| case.outcome != Outcome::Skipped);
     let missing: Vec<usize> =
@@ -72,6 +72,17 @@ pub fn judge(runs: &[Vec<Case>]) -> Verdict {
     }
     let ok = !worst.is_empty() && missing.is_empty() && flaky.is_empty() && failing.is_empty();
     Verdict { ok, expected: runs.len(), runs: worst.len(), missing, flaky, failing }
+}
+
+/// Judges runs that are known by their numbers, of which there should be `expected`. They count
+/// from 0 if there is such a run, and else from 1. Any beyond those expected are judged too.
+pub fn judge_numbered(mut runs: BTreeMap<usize, Vec<Case>>, expected: u16) -> Verdict {
+    let (first, expected) = (usize::from(!runs.contains_key(&0)), usize::from(expected));
+    (first..first + expected).for_each(|number| _ = runs.entry(number).or_default());
+    let (numbers, runs): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
+    let verdict = judge(&runs);
+    let missing = verdict.missing.iter().map(|place| numbers[place - 1]).collect();
+    Verdict { expected, missing, ..verdict }
 }
 
 /// Several cases may share a name.

@@ -10,12 +10,9 @@
 //! ```
 
 mod api;
-pub(crate) mod fresh;
 mod interpolation;
 mod operations;
-pub(crate) mod role;
 mod topic;
-pub(crate) mod words;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -24,10 +21,10 @@ use std::path::Path;
 use forge_core::{FileChange, Finding};
 use serde::{Serialize, Serializer};
 
-use self::role::Role;
 use self::topic::Topic;
 use crate::diff::Diff;
 use crate::retention::{self, Category};
+use crate::role::Role;
 
 const MOST_FILES: usize = 10;
 const MOST_LINES: usize = 300;

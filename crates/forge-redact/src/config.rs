@@ -8,7 +8,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
 use crate::custom::{Allowlist, Condition, Config, Rule, Target};
-use crate::go_regex;
+use crate::{Rules, go_regex};
 
 /// Why a `.gitleaks.toml` cannot be honoured.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -21,6 +21,11 @@ pub struct ConfigError {
 
 pub(crate) fn parse(text: &str) -> Result<Config, ConfigError> {
     let source = Source(text);
+    if text.len() > Rules::MOST_CONFIG_BYTES {
+        return Err(
+            source.error(None, format!("it is over {} MiB", Rules::MOST_CONFIG_BYTES >> 20))
+        );
+    }
     let invalid = |error: toml::de::Error| source.error(error.span(), error.message());
     let mut table = DeTable::parse(text).map_err(invalid)?;
     source.lower_keys(table.get_mut())?;

@@ -10,7 +10,7 @@
 //! let body: String = std::iter::repeat_with(fastrand::alphanumeric).take(36).collect();
 //! let text = format!("pushing with ghp_{body}");
 //! let rules = Rules::builtin();
-//! let found = rules.scan(Origin { path: "notes.txt".as_ref(), commit: None }, text.as_bytes());
+//! let found = rules.scan(Origin::new("notes.txt".as_ref(), None), text.as_bytes());
 //! assert_eq!(found[0].rule, "github-pat");
 //! assert_eq!(Redactor::new(&rules).redact(&text), "pushing with [REDACTED]");
 //! ```

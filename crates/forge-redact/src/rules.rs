@@ -24,6 +24,7 @@ pub struct Rules {
 
 /// Where scanned content is from, for the rules and allowlists that ask.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub struct Origin<'a> {
     /// The file, from the repository's root.
     pub path: &'a Path,
@@ -33,6 +34,7 @@ pub struct Origin<'a> {
 
 /// A secret that was found. It does not hold the value.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Secret {
     /// The rule's id, such as `github-pat`.
     pub rule: String,
@@ -45,6 +47,9 @@ pub struct Secret {
 }
 
 impl Rules {
+    /// The size past which a `.gitleaks.toml` is refused, so that a caller need not read further.
+    pub const MOST_CONFIG_BYTES: usize = 1 << 20;
+
     /// The built-in rules. Nothing is compiled until a text needs it.
     pub fn builtin() -> Self {
         Self { config: Arc::default(), inline_allows: false, known: Arc::default() }
@@ -216,6 +221,11 @@ impl fmt::Debug for Rules {
 }
 
 impl<'a> Origin<'a> {
+    /// A file, as a commit has it or as it is on disk.
+    pub fn new(path: &'a Path, commit: Option<&'a str>) -> Self {
+        Self { path, commit }
+    }
+
     pub(crate) fn path_bytes(self) -> &'a [u8] {
         self.path.strip_prefix(".").unwrap_or(self.path).as_os_str().as_encoded_bytes()
     }

@@ -1,6 +1,5 @@
 //! The command line of `forge gate`.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Subcommand, ValueEnum};
@@ -62,8 +61,8 @@ Exits 1 on a new blocking or important finding, and 3 if one persists or the bui
         #[arg(long)]
         dir: PathBuf,
         /// How many runs there should be
-        #[arg(long, value_name = "N")]
-        expect: NonZeroUsize,
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+        expect: u16,
     },
     /// Say how risky a change is; fails on Tier 3
     #[command(group(some_change()))]

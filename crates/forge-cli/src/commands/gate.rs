@@ -1,6 +1,7 @@
 //! `forge gate`: each gate alone, for a hook or for CI.
 
 mod delta;
+mod document;
 mod reports;
 mod rework_base;
 mod scope;
@@ -10,12 +11,12 @@ use forge_core::Finding;
 use forge_core::text::count;
 use forge_gates::sarif::{self, Level};
 use forge_gates::tier::Tier;
-use forge_gates::{debt, retention, tamper, tier};
+use forge_gates::{Document, debt, retention, tamper, tier};
 use forge_redact::{Redactor, Rules};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Context, change, input};
+use super::{Context, change};
 use crate::args::gate::{GateArgs, GateCommand, GateFormat};
 use crate::console::{GREEN, RED, YELLOW, paint, plain};
 use crate::exit::{Exit, Failed, Result};
@@ -63,7 +64,7 @@ fn judge(context: &Context, gate: &GateCommand) -> Result<Option<Verdict>> {
         GateCommand::Scope(args) => scope::judge(context, args)?,
         GateCommand::Delta { previous, current } => delta::judge(context, previous, current)?,
         GateCommand::Tests { files } => reports::tests(context, files)?,
-        GateCommand::Stability { dir, expect } => reports::stability(context, dir, expect.get())?,
+        GateCommand::Stability { dir, expect } => reports::stability(context, dir, *expect)?,
         GateCommand::Scanner { file, baseline } => {
             reports::scanner(context, file, baseline.as_deref())?
         }
@@ -72,7 +73,8 @@ fn judge(context: &Context, gate: &GateCommand) -> Result<Option<Verdict>> {
             Verdict::of("tamper", tamper::judge(&change), &count(change.len(), "changed file"))
         }
         GateCommand::Retention { change, policy } => {
-            let (change, policy) = (read(change)?, input::text(context, policy)?);
+            let policy = document::text(context, policy, Document::Policy.most_bytes())?;
+            let change = read(change)?;
             Verdict::of(
                 "retention",
                 retention::judge(&change, &policy),

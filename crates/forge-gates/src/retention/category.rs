@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::tier::words::words;
+use crate::words::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Category {

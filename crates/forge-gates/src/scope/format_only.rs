@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use forge_core::FileChange;
+use forge_core::{FileChange, Finding};
 use serde::Serialize;
 
 use super::paths::unquote;
-use crate::Unreadable;
 use crate::diff::Diff;
+use crate::{Document, Unreadable};
 
 /// As in git's patches, so that a range and its patch give the same hunks.
 const CONTEXT: usize = 3;
@@ -20,6 +20,14 @@ pub struct FormatOnly {
     pub file: String,
     /// The hunk's header, as in `@@ -4,7 +4,8 @@`.
     pub hunk: String,
+}
+
+impl FormatOnly {
+    /// The same, as a finding of the rule `format-only`.
+    pub fn finding(&self) -> Finding {
+        Finding::new("format-only", format!("the hunk {} changes only whitespace", self.hunk))
+            .at(&self.file, None)
+    }
 }
 
 /// The format-only hunks of a change.
@@ -49,7 +57,8 @@ pub fn format_only(change: &[FileChange]) -> Vec<FormatOnly> {
 
 /// The format-only hunks of a unified diff.
 pub fn format_only_in_patch(patch: &str) -> Result<Vec<FormatOnly>, Unreadable> {
-    let refuse = |why: &str| Unreadable::new("a unified diff", why);
+    let refuse = |why: &str| Document::Patch.refuse(why);
+    let patch = Document::Patch.text(patch)?;
     let (mut found, mut file, mut is_patch) = (Vec::new(), None, patch.trim().is_empty());
     let mut lines = patch.lines();
     while let Some(line) = lines.next() {

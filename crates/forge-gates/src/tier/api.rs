@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::interpolation;
-use super::role::live_code;
 use super::topic::{Reason, Topic};
 use crate::diff::Diff;
+use crate::role::live_code;
 use crate::source::{Language, Source};
 
 /// Longer evidence is cut, since a minified file's names can be any length.

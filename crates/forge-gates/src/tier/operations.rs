@@ -2,7 +2,7 @@
 
 use forge_core::{FileChange, Finding};
 
-use super::role::slashed;
+use crate::role::slashed;
 
 /// The Tier 2 finding for a file, whose content is now `after`.
 pub(super) fn finding(file: &FileChange, after: &str) -> Option<Finding> {

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use forge_core::Finding;
 
-use super::role::slashed;
-use super::words::words;
+use crate::role::slashed;
+use crate::words::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Topic {

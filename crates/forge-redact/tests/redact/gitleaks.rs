@@ -106,3 +106,55 @@ fn what_cannot_be_honoured_is_an_error_with_a_line() {
         assert!(error.to_string().contains(expected) && error.line == Some(2), "{error:?}");
     }
 }
+
+const CONFIG: &str = r#"title = "café"
+[extend]
+disabledRules = ["jwt"]
+[[rules]]
+id = "acme"
+regex = '''(?i)\Qacme\E_([[:alpha:]\w-]{4,8})\p{^Greek}?'''
+secretGroup = 1
+keywords = ["acme"]
+[[rules.allowlists]]
+regexTarget = "line"
+regexes = ['''
+fixture''']
+"#;
+
+#[test]
+fn a_file_that_windows_saved_gives_the_same_rules() {
+    for config in [CONFIG.to_owned(), format!("\u{feff}{}", CONFIG.replace('\n', "\r\n"))] {
+        assert_eq!(count(&config, "a", "acme_abcd .\nacme_efgh fixture"), 1);
+    }
+}
+
+#[test]
+fn a_file_is_refused_past_its_size_or_its_depth() {
+    let refusal = |config: &str| Rules::with_gitleaks(config).unwrap_err().to_string();
+    let comment = "#".repeat(Rules::MOST_CONFIG_BYTES);
+    assert!(Rules::with_gitleaks(&comment).is_ok());
+    assert_eq!(refusal(&(comment + "#")), "it is over 1 MiB");
+    let nested = |depth| format!("x = {}{}", "[".repeat(depth), "]".repeat(depth));
+    assert!(refusal(&nested(80)).contains("unknown field"));
+    for deep in [nested(81), nested(100_000), format!("{}x = 1", "x.".repeat(100_000))] {
+        assert!(refusal(&deep).contains("recurs"), "{}", refusal(&deep));
+    }
+}
+
+#[test]
+fn no_mangled_file_makes_the_reader_or_its_rules_panic() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    let pieces: Vec<_> = r#" [ ] { } ( ) \ \Q \p{ [: ^ - * | é ' " = . 0 99"#.split(' ').collect();
+    for _ in 0..600 {
+        let mut mangled = CONFIG.to_owned();
+        for _ in 0..rng.usize(1..3) {
+            let start = mangled.floor_char_boundary(rng.usize(..=mangled.len()));
+            let end = mangled.floor_char_boundary(start + rng.usize(..4));
+            mangled.replace_range(start..end, pieces[rng.usize(..pieces.len())]);
+        }
+        if let Ok(rules) = Rules::with_gitleaks(&mangled) {
+            scan_at(&rules, "a", "é acme_abcdé\\n\n");
+            Redactor::new(&rules).with_dotenv(&mangled).redact("é acme_abcdé\\n\n");
+        }
+    }
+}

@@ -30,7 +30,7 @@ fn private_key(lines: &[String]) -> String {
 }
 
 fn scan_at(rules: &Rules, path: &str, content: impl AsRef<[u8]>) -> Vec<Secret> {
-    rules.scan(Origin { path: path.as_ref(), commit: Some("abc123") }, content.as_ref())
+    rules.scan(Origin::new(path.as_ref(), Some("abc123")), content.as_ref())
 }
 
 fn scan(content: impl AsRef<[u8]>) -> Vec<Secret> {

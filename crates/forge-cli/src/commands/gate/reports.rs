@@ -4,26 +4,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use forge_core::text::count;
-use forge_core::{Diagnostic, Finding};
-use forge_gates::junit::{self, Outcome};
-use forge_gates::{sarif, stability};
+use forge_gates::{Document, junit, sarif, stability};
 
-use super::{Verdict, input};
-use crate::commands::Context;
+use super::{Verdict, document};
+use crate::commands::{Context, input};
 use crate::exit::Result;
-
-/// Far more than anyone repeats a suite, and few enough to list the missing ones.
-const MOST_RUNS: usize = 100_000;
 
 pub(super) fn tests(context: &Context, files: &[PathBuf]) -> Result<Verdict> {
     let (mut cases, mut findings) = (Vec::new(), Vec::new());
     for file in files {
-        let read = input::parsed(context, file, junit::read)?;
-        let bad = read.iter().filter(|case| case.outcome >= Outcome::Failed);
-        findings.extend(bad.map(|case| {
-            Finding::new("test-fails", format!("`{}` fails", case.name))
-                .at(file.to_string_lossy(), None)
-        }));
+        let read = document::parsed(context, file, Document::Junit, junit::read)?;
+        let failures = read.iter().filter_map(junit::Case::finding);
+        findings.extend(failures.map(|finding| finding.at(file.to_string_lossy(), None)));
         cases.extend(read);
     }
     let verdict = junit::judge(&cases);
@@ -36,12 +28,7 @@ pub(super) fn tests(context: &Context, files: &[PathBuf]) -> Result<Verdict> {
     Ok(Verdict::with("tests", ok, summary, findings, &verdict))
 }
 
-pub(super) fn stability(context: &Context, dir: &Path, expected: usize) -> Result<Verdict> {
-    if expected > MOST_RUNS {
-        return Err(Diagnostic::error(format!("{expected} runs are too many"))
-            .hint(format!("expect {MOST_RUNS} at most"))
-            .into());
-    }
+pub(super) fn stability(context: &Context, dir: &Path, expected: u16) -> Result<Verdict> {
     let mut found = BTreeMap::new();
     for entry in context
         .folder
@@ -55,19 +42,12 @@ pub(super) fn stability(context: &Context, dir: &Path, expected: usize) -> Resul
             .strip_prefix("repeat-")
             .and_then(|rest| rest.strip_suffix(".junit.xml")?.parse::<usize>().ok());
         if let Some(number) = number {
+            let text = document::text(context, &dir.join(name), Document::Junit.most_bytes())?;
             // A run that crashed leaves half a report, and is as good as missing.
-            let cases = junit::read(&input::text(context, &dir.join(name))?);
-            found.insert(number, cases.unwrap_or_default());
+            found.insert(number, junit::read(&text).unwrap_or_default());
         }
     }
-    // A loop may count from 0. Runs beyond those expected are judged too.
-    let first = usize::from(!found.contains_key(&0));
-    let mut runs: Vec<_> =
-        (first..first + expected).map(|number| found.remove(&number).unwrap_or_default()).collect();
-    runs.extend(found.into_values());
-    let mut verdict = stability::judge(&runs);
-    verdict.expected = expected;
-    verdict.missing.iter_mut().for_each(|number| *number = *number + first - 1);
+    let verdict = stability::judge_numbered(found, expected);
     let summary = format!(
         "{} of {expected}, {} flaky, {} always failing",
         count(verdict.runs, "run"),
@@ -78,10 +58,8 @@ pub(super) fn stability(context: &Context, dir: &Path, expected: usize) -> Resul
 }
 
 pub(super) fn scanner(context: &Context, file: &Path, baseline: Option<&Path>) -> Result<Verdict> {
-    let known = baseline.map(|file| input::parsed(context, file, sarif::critical)).transpose()?;
-    let findings = sarif::new_since(
-        &known.unwrap_or_default(),
-        input::parsed(context, file, sarif::critical)?,
-    );
+    let read = |file| document::parsed(context, file, Document::Sarif, sarif::critical);
+    let known = baseline.map(read).transpose()?.unwrap_or_default();
+    let findings = sarif::new_since(&known, read(file)?);
     Ok(Verdict::of("scanner", findings, &file.display().to_string()))
 }

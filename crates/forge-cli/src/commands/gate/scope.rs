@@ -1,19 +1,20 @@
 //! `forge gate scope`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use forge_core::text::count;
 use forge_core::{Diagnostic, FileChange, Finding};
+use forge_gates::Document;
 use forge_gates::rework::{Remark, Triage};
 use forge_gates::scope::{self, FormatOnly, Record};
 use forge_git::Repo;
 use serde::Serialize;
 
-use super::{Verdict, input};
+use super::{Verdict, document};
 use crate::args::gate::ScopeArgs;
-use crate::commands::Context;
 use crate::commands::change::{self, Range};
+use crate::commands::{Context, input};
 use crate::exit::{Failed, Result};
 
 /// Only the first part can fail the gate.
@@ -43,17 +44,16 @@ pub(super) fn judge(context: &Context, args: &ScopeArgs) -> Result<Verdict> {
             .hint("put the other in a file")
             .into());
         }
-        let record = input::parsed(context, file, Record::parse)?;
+        let record = document::parsed(context, file, Document::ScopeRecord, Record::parse)?;
         let changed = match &args.diff_files {
             Some(list) => scope::listed_files(&input::text(context, list)?),
-            None => changed_files(&change::read(&repo()?, &args.change)?),
+            None => scope::changed_files(&change::read(&repo()?, &args.change)?),
         };
         answer.verdict = Some(scope::judge(&record, changed));
     }
-    let in_patch = args
-        .patch
-        .as_ref()
-        .map(|file| Ok(input::parsed(context, file, scope::format_only_in_patch)?));
+    let in_patch = args.patch.as_ref().map(|file| {
+        Ok(document::parsed(context, file, Document::Patch, scope::format_only_in_patch)?)
+    });
     let in_range = args.patch_range.as_ref().map(|range| {
         let repo = repo()?;
         Ok(scope::format_only(&Range::parse(&repo, range)?.change(&repo)?))
@@ -61,7 +61,8 @@ pub(super) fn judge(context: &Context, args: &ScopeArgs) -> Result<Verdict> {
     (answer.format_only, answer.patch_error) = part(in_patch.or(in_range));
     let touched = args.rejected.as_ref().zip(args.rework_base.as_ref()).map(|(file, base)| {
         let repo = repo()?;
-        let triage = input::parsed(context, file, |text| Triage::parse(text, repo.root()))?;
+        let parse = |text: &str| Triage::parse(text, repo.root());
+        let triage = document::parsed(context, file, Document::Triage, parse)?;
         Ok(triage.rejected_touched(&since(&repo, base, &triage)?))
     });
     (answer.rejected_touched, answer.rejected_error) = part(touched);
@@ -70,22 +71,6 @@ pub(super) fn judge(context: &Context, args: &ScopeArgs) -> Result<Verdict> {
     verdict.fails = |finding| finding.rule == "unjustified";
     verdict.is_whole = answer.patch_error.is_none() && answer.rejected_error.is_none();
     Ok(verdict)
-}
-
-/// A file that has only moved is explained under its new name.
-fn changed_files(change: &[FileChange]) -> Vec<String> {
-    let arrived: HashSet<_> =
-        change.iter().filter(|file| file.before.is_none()).map(|file| &file.after).collect();
-    let is_moved = |file: &FileChange| {
-        file.after.is_none()
-            && file.before.as_ref().is_some_and(|bytes| !bytes.is_empty())
-            && arrived.contains(&file.before)
-    };
-    change
-        .iter()
-        .filter(|file| !is_moved(file))
-        .map(|file| file.path.to_string_lossy().into_owned())
-        .collect()
 }
 
 /// A list that could not be made is absent, so that nobody takes it for an empty one.
@@ -116,29 +101,10 @@ fn since(repo: &Repo, base: &str, triage: &Triage) -> Result<Vec<FileChange>> {
 
 impl Answer {
     fn findings(&self) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        let mut add = |rule, file: &str, line, message: String| {
-            findings.push(Finding::new(rule, message).at(file, line))
-        };
-        for file in self.verdict.iter().flat_map(|verdict| &verdict.unjustified) {
-            add("unjustified", file, None, "it changed, and the record gives no reason".to_owned());
-        }
-        for file in self.verdict.iter().flat_map(|verdict| &verdict.unlisted) {
-            add("unlisted", file, None, "it is in the record, and did not change".to_owned());
-        }
-        for FormatOnly { file, hunk, .. } in self.format_only.iter().flatten() {
-            add("format-only", file, None, format!("the hunk {hunk} changes only whitespace"));
-        }
-        for Remark { file, line, issue, .. } in self.rejected_touched.iter().flatten() {
-            let issue = issue.as_deref().unwrap_or("(no words)");
-            add(
-                "rejected-touched",
-                file,
-                *line,
-                format!("the rework touches a finding that was rejected: {issue}"),
-            );
-        }
-        findings
+        let of_record = self.verdict.iter().flat_map(scope::Verdict::findings);
+        let hunks = self.format_only.iter().flatten().map(FormatOnly::finding);
+        let remarks = self.rejected_touched.iter().flatten().map(Remark::finding);
+        of_record.chain(hunks).chain(remarks).collect()
     }
 
     fn summary(&self) -> String {

@@ -12,17 +12,17 @@ use forge_gates::secrets::{self, RULES_FILE};
 use forge_redact::Rules;
 use walkdir::WalkDir;
 
-use super::{Verdict, input};
+use super::{Verdict, document};
 use crate::args::gate::SecretsArgs;
-use crate::commands::Context;
 use crate::commands::change::{self, Range};
+use crate::commands::{Context, input};
 use crate::exit::Result;
 
 pub(super) fn judge(context: &Context, args: &SecretsArgs) -> Result<Verdict> {
     let given = args
         .config
         .as_deref()
-        .map(|file| secrets::rules(Some(&input::text(context, file)?), file))
+        .map(|file| secrets::rules(Some(&config(context, file)?), file))
         .transpose()?;
     let local = || {
         given.clone().map_or_else(|| local_rules(context), Ok).map(Rules::honouring_inline_allows)
@@ -62,8 +62,12 @@ pub(super) fn judge(context: &Context, args: &SecretsArgs) -> Result<Verdict> {
 /// The rules of the checkout.
 pub(super) fn local_rules(context: &Context) -> Result<Rules, Diagnostic> {
     let file = top(context).join(RULES_FILE);
-    let text = file.symlink_metadata().is_ok().then(|| input::text(context, &file)).transpose()?;
+    let text = file.symlink_metadata().is_ok().then(|| config(context, &file)).transpose()?;
     secrets::rules(text.as_deref(), Path::new(RULES_FILE))
+}
+
+fn config(context: &Context, file: &Path) -> Result<String, Diagnostic> {
+    document::text(context, file, Rules::MOST_CONFIG_BYTES)
 }
 
 fn top(context: &Context) -> &Path {
