@@ -23,7 +23,4 @@ pub mod signature;
 pub mod split;
 mod tree;
 
-pub use tree::{
-    CONTEXT_LIMIT_TOKENS, DEFAULT_RETRY_BUDGET, History, Situation, TaskShape, decide,
-    decide_before_start,
-};
+pub use tree::{DEFAULT_RETRY_BUDGET, History, Situation, TaskShape, decide, decide_before_start};

@@ -37,6 +37,7 @@ pub struct Part {
 
 /// A half, as the plan file to write.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Half {
     /// Its id.
     pub id: TaskId,
@@ -48,6 +49,7 @@ pub struct Half {
 
 /// Why a split is not valid.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Invalid {
     /// There is nothing to put in a second half.
     #[error("the task has one step and fewer than two files")]

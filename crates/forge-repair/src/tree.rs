@@ -10,7 +10,7 @@ use crate::area;
 pub const DEFAULT_RETRY_BUDGET: u32 = 1;
 
 /// A task estimated above this many tokens of context is split before its first attempt.
-pub const CONTEXT_LIMIT_TOKENS: u64 = 60_000;
+const CONTEXT_LIMIT_TOKENS: u64 = 60_000;
 
 /// Everything that a repair decision depends on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -134,7 +134,7 @@ fn give_up(task: &TaskShape, why: &str) -> Decision {
     }
 }
 
-/// Says to split a task that is too large to try whole.
+/// Says to split a task that is too large to try whole: one of over 60,000 tokens of context.
 pub fn decide_before_start(context_tokens: u64, history: &History) -> Option<Decision> {
     (context_tokens > CONTEXT_LIMIT_TOKENS && !history.split_before).then(|| Decision {
         repair: Repair::Decompose,
