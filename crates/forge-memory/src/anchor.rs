@@ -36,12 +36,17 @@ impl Anchor {
     }
 }
 
-/// A regular file below `root`. A link that leads out of it is not followed.
+/// As much of a file as its digest covers.
 pub(crate) fn read(root: &Path, path: &Path) -> Option<Vec<u8>> {
+    read_start(root, path, MOST_BYTES)
+}
+
+/// The start of a regular file below `root`. A link that leads out of it is not followed.
+pub(crate) fn read_start(root: &Path, path: &Path, most: u64) -> Option<Vec<u8>> {
     let real = root.join(inside(path)?).canonicalize().ok()?;
     (real.starts_with(root.canonicalize().ok()?) && real.is_file()).then_some(())?;
     let mut content = Vec::new();
-    std::fs::File::open(real).ok()?.take(MOST_BYTES).read_to_end(&mut content).ok()?;
+    std::fs::File::open(real).ok()?.take(most).read_to_end(&mut content).ok()?;
     Some(content)
 }
 

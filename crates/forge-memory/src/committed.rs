@@ -34,14 +34,20 @@ pub(crate) fn read(root: &Path) -> (Vec<Stored<'static>>, Vec<Fault>) {
             );
         }
     };
-    faults.extend(names.iter().filter(|name| root.join(FOLDER).join(name).is_dir()).map(|name| {
-        Fault::new(Source::Repo, format!("{FOLDER}/{} is left out: it is a folder", name.display()))
-    }));
-    names.retain(|name| name.extension().is_some_and(|it| it == "md") && name != "README.md");
     names.sort();
     for name in names {
-        let path = Path::new(FOLDER).join(name);
-        match entry(root, &path) {
+        let (path, lower) = (Path::new(FOLDER).join(&name), name.to_string_lossy().to_lowercase());
+        let read = match () {
+            () if root.join(&path).is_dir() => Err("it is a folder".to_owned()),
+            () if name == Path::new("README.md") => continue,
+            () if name.extension().is_some_and(|it| it == "md") => entry(root, &path),
+            // Notepad adds its own ending.
+            () if lower.trim_end_matches(".txt").ends_with(".md") => {
+                Err("its name does not end in `.md`".to_owned())
+            }
+            () => continue,
+        };
+        match read {
             Ok(entry) => entries.push(entry),
             Err(why) => faults
                 .push(Fault::new(Source::Repo, format!("{} is left out: {why}", path.display()))),
@@ -73,7 +79,8 @@ pub(crate) fn write(root: &Path, entry: &Stored) -> Result<PathBuf, Error> {
 fn entry(root: &Path, path: &Path) -> Result<Stored<'static>, String> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy().replace(' ', "-");
     let id = name.parse().map_err(|error| format!("its name is its id, and {error}"))?;
-    let bytes = anchor::read(root, path).ok_or("it is no readable file of the repository")?;
+    let bytes = anchor::read_start(root, path, MOST_BYTES as u64 + 1)
+        .ok_or("it is no readable file of the repository")?;
     if bytes.len() > MOST_BYTES {
         return Err(format!("it is over {} KiB", MOST_BYTES >> 10));
     }
@@ -110,12 +117,12 @@ fn moment(text: &str) -> Option<Timestamp> {
     text.parse().ok().or_else(of_day)
 }
 
-/// `path`, or `path@digest`.
+/// `path@digest` as it is written here, or a path as a person writes it on any system.
 fn anchored(text: &str) -> Anchor {
     let is_digest =
         |digest: &str| digest.len() == 12 && digest.bytes().all(|it| it.is_ascii_hexdigit());
     match text.rsplit_once('@').filter(|(_, digest)| is_digest(digest)) {
         Some((path, digest)) => Anchor { path: path.into(), digest: Some(digest.to_owned()) },
-        None => Anchor { path: text.into(), digest: None },
+        None => Anchor { path: text.replace('\\', "/").into(), digest: None },
     }
 }

@@ -79,6 +79,7 @@ pub struct Entry {
 /// Where an entry is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Source {
     /// In a file of the repository.
     Repo,

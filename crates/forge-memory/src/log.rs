@@ -16,6 +16,8 @@ use crate::entry::Stored;
 use crate::{Error, Origin, Outcome, Slug, Source};
 
 const VERSION: u32 = 1;
+/// Every call holds the whole log.
+const MOST_BYTES: u64 = 256 << 20;
 /// How many lines are parsed side by side, before their memory is used for the next.
 const BATCH: usize = 4_096;
 
@@ -63,10 +65,9 @@ struct Record<'t> {
 
 impl Log {
     pub(crate) fn read(&self) -> Result<String, Error> {
-        match fs::read(&self.0) {
+        match text_of(&self.0) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
-            read => Ok(String::from_utf8(read.map_err(Error::file(&self.0))?)
-                .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned())),
+            read => read.map_err(Error::file(&self.0)),
         }
     }
 
@@ -86,6 +87,33 @@ impl Log {
             }
         }
     }
+}
+
+fn text_of(path: &Path) -> io::Result<String> {
+    match path.metadata()? {
+        // To open a pipe would wait for ever.
+        found if !found.is_file() => return Err(io::Error::other("it is not a regular file")),
+        found => fits(found.len())?,
+    }
+    let mut bytes = fs::read(path)?;
+    match bytes[..] {
+        // What is appended is UTF-8, and no reader could take the mixture.
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+            return Err(io::Error::new(io::ErrorKind::InvalidData, "it is UTF-16, and not UTF-8"));
+        }
+        [0xef, 0xbb, 0xbf, ..] => drop(bytes.drain(..3)),
+        _ => {}
+    }
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()))
+}
+
+fn fits(length: u64) -> io::Result<()> {
+    if length > MOST_BYTES {
+        let why = format!("it may not be over {} MiB", MOST_BYTES >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, why));
+    }
+    Ok(())
 }
 
 impl Held<'_> {
@@ -126,6 +154,7 @@ impl Held<'_> {
             let line = format!("{gap}{}\n", serde_json::to_string(record)?);
             let mut file = File::options().append(true).create(true).open(self.path)?;
             let length = file.metadata()?.len();
+            fits(length + line.len() as u64)?;
             let written = file.write_all(line.as_bytes()).and_then(|()| file.sync_data());
             written.inspect_err(|_| drop(file.set_len(length)))
         };

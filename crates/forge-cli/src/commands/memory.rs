@@ -1,5 +1,7 @@
 //! `forge memory`.
 
+use std::io::ErrorKind;
+
 use forge_core::Diagnostic;
 use forge_core::text::{headline, list};
 use forge_exec::Home;
@@ -43,13 +45,7 @@ pub(crate) fn memory(context: &Context, command: &MemoryCommand) -> Result<Exit>
             console.result(&entry, || format!("Forgot {}: {}", entry.id, entry.body))?;
         }
         MemoryCommand::Retrieve(args) => return envelope(console, &memory.retrieve(&query(args))),
-        MemoryCommand::Health => {
-            let mut nothing = Query::new("");
-            nothing.limit = 0;
-            let mut answer = memory.search(&nothing);
-            answer.backend = memory.presence().cloned();
-            return envelope(console, &answer);
-        }
+        MemoryCommand::Health => return envelope(console, &memory.health()),
     }
     Ok(Exit::Success)
 }
@@ -169,7 +165,7 @@ impl From<args::Outcome> for Outcome {
 
 impl From<Error> for Failed {
     fn from(error: Error) -> Self {
-        let (exit, hint) = match error {
+        let (exit, hint) = match &error {
             Error::Unknown => {
                 (Exit::NoSuchName, "`forge memory search` lists the entries in the files")
             }
@@ -182,6 +178,12 @@ impl From<Error> for Failed {
             Error::NoFile(_) => (Exit::Error, "give --file a file inside the checkout"),
             Error::Committed(_) => {
                 (Exit::Error, "edit or remove that file; feedback on its old text then lapses")
+            }
+            Error::File { source, .. } if source.kind() == ErrorKind::FileTooLarge => {
+                (Exit::Error, "delete its oldest lines, or move it away to start afresh")
+            }
+            Error::File { source, .. } if source.kind() == ErrorKind::InvalidData => {
+                (Exit::Error, "save it as UTF-8")
             }
             _ => (Exit::Error, "check its permissions and the disk's free space"),
         };

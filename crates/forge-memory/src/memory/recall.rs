@@ -115,6 +115,12 @@ impl Memory {
         notes
     }
 
+    /// An answer with no entries: whether the files can be read, and whether the backend works.
+    pub fn health(&self) -> Envelope {
+        let answer = self.search(&Query { limit: 0, ..Query::new("") });
+        Envelope { backend: self.presence().cloned(), ..answer }
+    }
+
     /// What cannot be read of the files.
     pub fn faults(&self) -> Vec<Fault> {
         Holdings::of(self, self.log.read().as_ref()).faults
