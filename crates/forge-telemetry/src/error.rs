@@ -15,6 +15,9 @@ pub enum Error {
     /// The report may not be shown.
     #[error("the report is refused: {0}")]
     Report(Flaw),
+    /// Each of the report's ids is harmless, but its text as a whole holds a secret.
+    #[error("the report is refused: it would show a secret")]
+    Secret,
     /// The log cannot be read or written.
     #[error("cannot use the telemetry log {}: {source}", path.display())]
     #[non_exhaustive]

@@ -22,6 +22,9 @@ pub enum Flaw {
     /// It is over 64 KiB.
     #[error("it is over {} KiB", MOST_BYTES >> 10)]
     TooLong,
+    /// It is in another encoding.
+    #[error("it is not UTF-8 text")]
+    Encoding,
     /// It is not JSON.
     #[error("it is not whole JSON")]
     Syntax,
@@ -108,15 +111,16 @@ impl Event {
     }
 
     pub(crate) fn decode(line: &[u8]) -> Result<Self, Flaw> {
-        let line = str::from_utf8(line).map_err(|_| Flaw::Syntax)?;
-        let read: Read =
-            serde_json::from_str(line).map_err(|error| {
-                match serde_json::from_str::<Versioned>(line) {
-                    Ok(other) if other.schema_version != VERSION => Flaw::Version,
-                    _ if error.is_data() => Flaw::Shape,
-                    _ => Flaw::Syntax,
-                }
-            })?;
+        let line = str::from_utf8(line).map_err(|_| Flaw::Encoding)?;
+        let read: Read = serde_json::from_str(line).map_err(|error| {
+            match serde_json::from_str::<Versioned>(line) {
+                Ok(other) if other.schema_version != VERSION => Flaw::Version,
+                // ASCII in UTF-16 is valid UTF-8.
+                _ if line.contains('\0') => Flaw::Encoding,
+                _ if error.is_data() => Flaw::Shape,
+                _ => Flaw::Syntax,
+            }
+        })?;
         if read.schema_version != VERSION {
             return Err(Flaw::Version);
         }
@@ -186,6 +190,7 @@ impl Serialize for Flaw {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let code = match self {
             Self::TooLong => "too_long",
+            Self::Encoding => "encoding",
             Self::Syntax => "syntax",
             Self::Shape => "shape",
             Self::Version => "version",

@@ -85,6 +85,7 @@ pub struct Idle {
 /// A part of the ranking.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Bucket {
     /// The top fifth, or the first of fewer than five, if it was ever applied.
     Essential,

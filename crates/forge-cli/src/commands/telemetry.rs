@@ -114,10 +114,6 @@ impl Telemetry<'_> {
         let is_json = console.is_json() || args.format == ReportFormat::Json;
         let text =
             report.render(if is_json { Format::Json } else { Format::Markdown }, &redactor)?;
-        // Harmless ids may still make a secret together, or with the words around them.
-        if redactor.redact(&text) != text {
-            return Err(refused_report("the report is refused: it would show a secret"));
-        }
         if inventory.unnamed > 0 {
             let names = count(inventory.unnamed, "name");
             let warning = Diagnostic::warning(format!(
@@ -196,7 +192,7 @@ impl From<Error> for Failed {
         match error {
             Error::Event(Flaw::Id(..)) => fault.hint(ID_RULE).into(),
             Error::Event(_) => fault.hint("see `forge telemetry record --help`").into(),
-            Error::Report(_) => refused_report(fault.message),
+            Error::Report(_) | Error::Secret => refused_report(fault.message),
             _ => withheld(
                 fault.hint("check its permissions, or set `log` under [telemetry] in forge.toml"),
             ),

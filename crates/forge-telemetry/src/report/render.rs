@@ -33,7 +33,7 @@ struct Shape<'r> {
 }
 
 impl Report {
-    /// Gives no text at all if any id in it breaks the rule, or is one that `redactor` would mask.
+    /// Gives no text at all if any id in it breaks the rule, or if `redactor` would mask any of it.
     pub fn render(&self, format: Format, redactor: &Redactor) -> Result<String, Error> {
         let Self { since, events, skipped, artefacts, ref ranked, ref idle, ref never_consulted } =
             *self;
@@ -41,8 +41,8 @@ impl Report {
         used.chain(never_consulted)
             .try_for_each(|it| screen(it, redactor))
             .map_err(Error::Report)?;
-        match format {
-            Format::Markdown => Ok(self.markdown()),
+        let text = match format {
+            Format::Markdown => self.markdown(),
             Format::Json => {
                 let shape = Shape {
                     schema_version: 1,
@@ -54,9 +54,11 @@ impl Report {
                     idle,
                     never_consulted,
                 };
-                serde_json::to_string_pretty(&shape).map_err(|_| Error::Report(Flaw::Shape))
+                serde_json::to_string_pretty(&shape).map_err(|_| Error::Report(Flaw::Shape))?
             }
-        }
+        };
+        // Harmless ids may still make a secret together, or with the words around them.
+        if redactor.redact(&text) == text { Ok(text) } else { Err(Error::Secret) }
     }
 
     fn markdown(&self) -> String {

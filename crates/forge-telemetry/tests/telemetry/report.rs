@@ -21,6 +21,7 @@ fn the_top_and_bottom_fifths_are_set_apart() {
         Bucket::Essential => 'E',
         Bucket::Useful => 'u',
         Bucket::RetirementCandidate => 'R',
+        _ => '?',
     };
     for expected in ["", "E", "Euuu", "EuuuR", "EuuuuuuuR", "EEuuuuuuRR"] {
         let ranked = report(expected.len(), None).ranked;
