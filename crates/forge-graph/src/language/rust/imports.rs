@@ -16,7 +16,7 @@ pub(super) const MACRO_USE: &str = "#[macro_use]";
 
 impl Reader<'_> {
     pub(super) fn use_declaration(&mut self, node: Node) {
-        self.outline.heading(node.span());
+        self.outline.heading(self.place(node.start())..self.place(node.span().end));
         if let Some(tree) = node.field("argument") {
             self.use_tree(tree, Path::new(), seen(node));
         }

@@ -1,6 +1,7 @@
 //! Macros, and the code in their arguments.
 
-use forge_graph::Fault;
+use forge_core::FileChange;
+use forge_graph::{Fault, ImpactOptions};
 
 use super::{test_only, used};
 use crate::sample::{graph, implements, imports, references, snapshot, symbols};
@@ -133,4 +134,21 @@ fn macros_nested_without_end_are_a_named_fault() {
     let graph = snapshot(&text).graph().unwrap();
     assert_eq!(graph.problems()[0].fault, Fault::TooDeep);
     assert_eq!(used(&graph, "lib.rs#f"), ["a"]);
+}
+
+#[test]
+fn a_use_in_a_macro_is_an_import_on_its_own_line_and_on_no_other() {
+    let old = "#![no_std]\nfn f() -> u8 { 1 }\nwith_io! {\n    use core::fmt;\n}\n";
+    let changed = |from: &str, to: &str| {
+        let new = old.replace('1', "2").replace(from, to);
+        let change = [FileChange::new("lib.rs", Some(old.into()), Some(new.into()))];
+        let mut files = snapshot(&format!("--- lib.rs\n{old}"));
+        let before = files.graph().unwrap();
+        files.apply(&change).unwrap();
+        let after = files.graph().unwrap();
+        let impact = after.impact_of_change(&before, &change, ImpactOptions::default());
+        impact.changed.into_iter().map(|place| place.id).collect::<Vec<_>>()
+    };
+    assert_eq!(changed("no_std", "no_main"), ["lib.rs", "lib.rs#f"]);
+    assert_eq!(changed("fmt", "mem"), ["lib.rs#f"]);
 }
