@@ -103,6 +103,12 @@ pub(crate) mod paths {
         (!relative.starts_with('/')).then_some(path)
     }
 
+    /// What is left of `path` below `folder`, if it is that or lies in it.
+    pub(crate) fn below<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
+        let rest = path.strip_prefix(folder)?;
+        if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    }
+
     /// How many folders two paths have in common, from the top.
     pub(crate) fn shared_depth(one: &str, other: &str) -> usize {
         folder(one).split('/').zip(folder(other).split('/')).take_while(|(a, b)| a == b).count()

@@ -62,7 +62,7 @@ impl<'a> Manifests<'a> {
             return (Target { root: path, name: path.to_owned(), is_test: false }, Claim::Folder);
         }
         let claimed = paths::ancestors(path).find_map(|root| {
-            let below = below(root, path)?;
+            let below = paths::below(path, root)?;
             let packaged = self.in_package(root, below).map(|target| (target, Claim::Package));
             packaged.or_else(|| Some((self.in_pod(root, below)?, Claim::Pod)))
         });
@@ -70,7 +70,7 @@ impl<'a> Manifests<'a> {
             let is_root =
                 |it: &&str| self.projects.contains_key(it) || self.packages.contains_key(it);
             let root = paths::ancestors(path).find(is_root).unwrap_or_default();
-            let tests = below(root, path).and_then(test_folder);
+            let tests = paths::below(path, root).and_then(test_folder);
             let name = tests.unwrap_or_default().to_owned();
             (Target { root, name, is_test: tests.is_some() }, Claim::Folder)
         })
@@ -128,19 +128,16 @@ pub(super) fn test_folder(path: &str) -> Option<&str> {
 
 /// A file's path from the folder of a target, if the target has it.
 fn place_in<'p>(target: &package::Target, path: &'p str) -> Option<&'p str> {
-    let within = |folder: &str, path| below(&paths::join("", folder)?, path);
+    let within = |folder: &str, path| paths::below(path, &paths::join("", folder)?);
     let place = match &target.path {
         Some(folder) => within(folder, path)?,
-        None => PARENTS.iter().find_map(|parent| below(&target.name, below(parent, path)?))?,
+        None => PARENTS
+            .iter()
+            .find_map(|parent| paths::below(paths::below(path, parent)?, &target.name))?,
     };
     let is_in = |all: &[String]| all.iter().any(|it| within(it, place).is_some());
     ((target.sources.is_empty() || is_in(&target.sources)) && !is_in(&target.exclude))
         .then_some(place)
-}
-
-fn below<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
-    let rest = path.strip_prefix(folder)?;
-    if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
 fn module_name(target: &str) -> String {

@@ -190,12 +190,6 @@ fn is_installed(path: &str) -> bool {
     path.split('/').any(|part| part == "node_modules")
 }
 
-/// What is left of `path` below `folder`, if it is that or lies in it.
-fn below<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
-    let rest = path.strip_prefix(folder)?;
-    if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
-}
-
 /// The entry whose key is `specifier` or, failing that, has the longest text before its `*`. With
 /// it comes what the `*` stands for.
 fn best_match<'e, 's, T>(

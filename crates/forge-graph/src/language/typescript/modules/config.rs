@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::json::{self, Json};
 use super::workspace::{Packages, matches};
-use super::{below, best_match, package};
+use super::{best_match, package};
 use crate::language::typescript::RULES;
 use crate::language::{FileId, Files, paths};
 
@@ -78,7 +78,7 @@ impl<'a> Configs<'a> {
     pub(super) fn sources_of(&self, path: &str) -> impl Iterator<Item = String> {
         self.outputs
             .iter()
-            .filter_map(move |(output, root)| paths::join(root, below(path, output)?))
+            .filter_map(move |(output, root)| paths::join(root, paths::below(path, output)?))
     }
 
     /// The nearest that includes the file, itself or by a reference. Failing that, the nearest.
@@ -115,8 +115,11 @@ impl Config {
 
     /// The same path under each of `rootDirs`, which the compiler takes for one folder.
     pub(super) fn beside(&self, path: &str) -> impl Iterator<Item = String> {
-        let rest =
-            self.root_dirs.iter().filter_map(|root| below(path, root)).min_by_key(|it| it.len());
+        let rest = self
+            .root_dirs
+            .iter()
+            .filter_map(|root| paths::below(path, root))
+            .min_by_key(|it| it.len());
         self.root_dirs.iter().filter_map(move |root| paths::join(root, rest?))
     }
 
@@ -124,7 +127,7 @@ impl Config {
         let covers = |pattern: &String| matches(&format!("{pattern}/**"), file);
         let is_included = match &self.include {
             Some(patterns) => patterns.iter().any(covers),
-            None => self.files.is_none() && below(file, &self.folder).is_some(),
+            None => self.files.is_none() && paths::below(file, &self.folder).is_some(),
         };
         self.files.iter().flatten().any(|it| it == file)
             || is_included && !self.exclude.iter().any(covers)

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::below;
 use super::workspace::Packages;
 use crate::facts::{Role, Visibility};
 use crate::language::typescript::{GLOBAL, RULES, is_javascript};
@@ -39,7 +38,7 @@ impl<'a> Globals<'a> {
             let declarer = &self.files[id.file];
             let package = packages.around(declarer.path).next().map_or("", |it| it.folder);
             !is_javascript(user.path)
-                && below(user.path, package).is_some()
+                && paths::below(user.path, package).is_some()
                 && (declarer.facts.role == Role::Production || user.facts.role != Role::Production)
         });
         visible.min_by_key(|id| Reverse(paths::shared_depth(user.path, self.files[id.file].path)))

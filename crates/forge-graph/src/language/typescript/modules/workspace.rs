@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::package::Package;
-use super::{PNPM_WORKSPACE, below, json};
+use super::{PNPM_WORKSPACE, json};
 use crate::language::typescript::is_in_tests;
 use crate::language::{Files, paths};
 
@@ -90,7 +90,8 @@ impl<'a> Packages<'a> {
     }
 
     fn is_member(&self, root: &str, folder: &str) -> bool {
-        let (Some(patterns), Some(rest)) = (self.workspaces.get(root), below(folder, root)) else {
+        let (Some(patterns), Some(rest)) = (self.workspaces.get(root), paths::below(folder, root))
+        else {
             return false;
         };
         let is_listed = |it: &String| !it.starts_with('!') && matches(it, rest);
