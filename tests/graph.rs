@@ -125,7 +125,9 @@ fn a_report_is_compared_with_a_revision_an_export_or_an_older_report() {
     s.forge("graph report --diff ../report.json").exits(0).says(&[cycle, "files  4 -> 5"]);
     s.forge("graph report --diff README.md")
         .exits(1)
-        .says(&["cannot compare", "forge graph export"]);
+        .says(&["README.md: it is no export or report", "forge graph export"]);
+    s.sh("sed -i 's/_version\": 1/_version\": 2/' ../report.json");
+    s.forge("graph report --diff ../report.json").exits(1).says(&["format version 2"]);
     s.forge("graph report --diff nowhere").exits(1).says(&["no file and no revision"]);
 }
 
@@ -151,7 +153,7 @@ fn links_are_asked_for_from_any_project_and_are_never_stale() {
     s.forge("graph links affected --project other").exits(3).says(&["they are app, repo"]);
     s.forge("graph links build --projects .,../gone")
         .exits(1)
-        .says(&["cannot open the project ../gone"]);
+        .says(&["cannot open the project", "../gone"]);
 }
 
 /// In each language, two types have a method of one name, and each is called where only inference

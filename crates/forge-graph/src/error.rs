@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The repository cannot be read.
+    /// The repository, or a file that was saved from it, cannot be read.
     #[error("cannot read {}: {source}", path.display())]
     #[non_exhaustive]
     Read {
         /// The file or folder.
         path: PathBuf,
-        /// The system's reason.
+        /// The system's reason, or what is wrong with the content.
         source: io::Error,
     },
     /// The store cannot be written.
@@ -25,6 +25,24 @@ pub enum Error {
         path: PathBuf,
         /// The system's reason.
         source: io::Error,
+    },
+    /// The folder of one of the [`Projects`](crate::Projects) is not there.
+    #[error("cannot open the project {}: {source}", path.display())]
+    #[non_exhaustive]
+    NoProject {
+        /// The folder.
+        path: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// Two of the [`Projects`](crate::Projects) would have one name or one folder.
+    #[error("{} has the name or the folder of {other}", path.display())]
+    #[non_exhaustive]
+    SameProject {
+        /// The folder of the second.
+        path: PathBuf,
+        /// The name of the first.
+        other: String,
     },
     /// The new graph breaks a rule that all must keep. It is a defect in this library.
     #[error("the new graph is not valid: {0}")]

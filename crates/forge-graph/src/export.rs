@@ -1,6 +1,6 @@
 //! A graph, or a part of one, for other tools.
 
-mod read;
+pub(crate) mod read;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

@@ -120,6 +120,11 @@ impl Graph {
         (0..self.data.nodes.len() as u32).map(|index| self.at(index))
     }
 
+    /// The nodes of the files, in the order of their paths.
+    pub fn files(&self) -> impl Iterator<Item = Node<'_>> {
+        self.nodes().filter(|node| node.kind() == Kind::File)
+    }
+
     /// Every edge, in the order of the nodes.
     pub fn edges(&self) -> impl ExactSizeIterator<Item = Edge<'_>> {
         self.data.edges.iter().map(|record| Edge { graph: self, record })
@@ -157,10 +162,6 @@ impl Graph {
     pub(crate) fn twins_in<'o>(&self, other: &'o Graph) -> Vec<Option<Node<'o>>> {
         let ids: FxHashMap<&str, Node> = other.nodes().map(|node| (node.id(), node)).collect();
         self.nodes().map(|node| ids.get(node.id()).copied()).collect()
-    }
-
-    pub(crate) fn files(&self) -> impl Iterator<Item = Node<'_>> {
-        self.nodes().filter(|node| node.kind() == Kind::File)
     }
 }
 

@@ -3,7 +3,7 @@
 mod store;
 mod walk;
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use self::store::{Part, Store};
 use self::walk::{Listing, Stamp};
 use crate::snapshot::{self, Reading};
-use crate::{Error, Fault, Graph, SIZE_LIMIT, Snapshot, workers};
+use crate::{Error, Fault, Graph, Node, SIZE_LIMIT, Snapshot, Unmatched, workers};
 
 /// A folder of code, and the place where its graph is stored.
 ///
@@ -104,6 +104,41 @@ impl Index {
             let _ = self.save_readings(&snapshot, parsed).and_then(|()| self.save_stamps(&scan));
             Ok(snapshot)
         })?
+    }
+
+    /// As [`Graph::select`], for a name that was typed in the folder `from`.
+    ///
+    /// A path that exists from there means that file. A folder means its files, where it ends with a
+    /// slash or nothing else has its name.
+    pub fn select<'g>(
+        &self,
+        graph: &'g Graph,
+        from: &Path,
+        name: &str,
+    ) -> Result<Vec<Node<'g>>, Unmatched> {
+        let real = from.join(name).canonicalize().ok().filter(|_| !name.is_empty());
+        let below = |real: &PathBuf| {
+            Some(real.strip_prefix(self.root.canonicalize().ok()?).ok()?.to_owned())
+        };
+        let Some(path) = real.as_ref().and_then(below) else { return graph.select(name) };
+        if !real.is_some_and(|real| real.is_file()) && !name.ends_with('/') {
+            match graph.select(name) {
+                Err(Unmatched::Unknown { .. }) => {}
+                other => return other,
+            }
+        }
+        let files: Vec<_> =
+            graph.files().filter(|file| Path::new(file.id()).starts_with(&path)).collect();
+        if !files.is_empty() {
+            return Ok(files);
+        }
+        let symbol = graph.select(name).ok().filter(|_| !name.contains(['/', '.']));
+        symbol.ok_or_else(|| Unmatched::LeftOut { name: name.to_owned() })
+    }
+
+    /// Stores a file that cannot be made anew, and so is synced.
+    pub(crate) fn keep(&self, name: &str, content: &[u8]) -> Result<(), Error> {
+        self.store.replace(name, |file| file.write_all(content).and_then(|()| file.sync_all()))
     }
 
     fn build_from(&self, mut scan: Scan, stored: Option<Vec<u8>>) -> Result<Build, Error> {

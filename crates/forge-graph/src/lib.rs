@@ -48,6 +48,7 @@ mod link;
 mod projects;
 mod query;
 mod report;
+mod saved;
 mod snapshot;
 mod workers;
 
@@ -58,12 +59,12 @@ pub use graph::{
     Basis, Edge, EdgeKind, Fault, Graph, Kind, Node, Place, Problem, Summary, Timing, Unresolved,
 };
 pub use index::{Build, Index};
-pub use projects::{Link, links};
+pub use projects::{Link, Projects, links};
 pub use query::{
     Chain, Dependent, Direction, Impact, ImpactOptions, Implementer, Test, Unlisted, Unmatched,
     Unplaced,
 };
-pub use report::{Cluster, Cycle, Difference, Drift, Hub, Report, Shift};
+pub use report::{Baseline, Cluster, Cycle, Difference, Drift, Hub, Report, Shift};
 pub use snapshot::Snapshot;
 
 /// A source file of more bytes is a node with no symbols, and is named as a [`Problem`].

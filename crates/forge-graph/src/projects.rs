@@ -1,71 +1,91 @@
-//! The imports that lead from one repository into another. Their graphs stay apart.
+//! Repositories that import one another. Only their list is stored, so the links are never stale.
 
-use serde::Serialize;
+mod links;
 
-use crate::language::SymbolId;
-use crate::{Error, Snapshot};
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
-/// An import that its own repository does not resolve, and another does.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[non_exhaustive]
-pub struct Link {
-    /// The name of the importing project.
-    pub project: String,
-    /// The importing file, from the top of that project.
-    pub path: String,
-    /// From 1.
-    pub line: u32,
-    /// The name of the project that exports it.
-    pub to_project: String,
-    /// The id of the file or symbol in that project's graph.
-    pub to: String,
-    /// Whether another project exports it too, so that the link may be wrong.
-    pub ambiguous: bool,
+use serde::{Deserialize, Serialize};
+
+pub use links::{Link, links};
+
+use crate::{Error, Index, saved};
+
+const FILE: &str = "projects.json";
+const VERSION: u32 = 1;
+const LARGEST_FILE: u64 = 1 << 20;
+
+/// The folders of some projects, each with a name of its own.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Projects(BTreeMap<String, PathBuf>);
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    schema_version: u32,
+    projects: BTreeMap<String, PathBuf>,
 }
 
-/// Matches each named project's external imports to what the others export, by the names in their
-/// manifests and each language's rules. The links come in order.
-pub fn links(projects: &[(&str, &Snapshot)]) -> Result<Vec<Link>, Error> {
-    let mut wanted = Vec::new();
-    for (project, (_, snapshot)) in projects.iter().enumerate() {
-        snapshot.linked(|linker, files| {
-            wanted.extend(linker.external_imports().map(|(file, family, import)| {
-                (project, files[file].path.to_owned(), family, import.clone())
-            }));
-        })?;
-    }
-    let mut offers = vec![Vec::new(); wanted.len()];
-    for (project, (name, snapshot)) in projects.iter().enumerate() {
-        snapshot.linked(|linker, files| {
-            for ((importer, _, family, import), offers) in wanted.iter().zip(&mut offers) {
-                let offer = (*importer != project).then(|| linker.offer(family, import)).flatten();
-                offers.extend(offer.map(|(file, symbol)| match symbol {
-                    Some(index) => (
-                        *name,
-                        format!(
-                            "{}#{}",
-                            files[file].path,
-                            linker.full_name(SymbolId { file, index })
-                        ),
-                    ),
-                    None => (*name, files[file].path.to_owned()),
-                }));
+impl Projects {
+    /// Adds a folder that exists. Without a name, it goes by the folder's.
+    pub fn add(&mut self, name: Option<&str>, folder: &Path) -> Result<(), Error> {
+        let real = open(folder)?;
+        let name = match name.filter(|name| !name.is_empty()) {
+            Some(name) => name.to_owned(),
+            None => real.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        };
+        match self.0.iter().find(|(other, known)| **other == name || **known == real) {
+            Some((other, _)) => Err(Error::SameProject { path: real, other: other.clone() }),
+            None => {
+                self.0.insert(name, real);
+                Ok(())
             }
-        })?;
+        }
     }
-    let mut links = Vec::new();
-    for ((project, path, _, import), offers) in wanted.into_iter().zip(offers) {
-        let ambiguous = offers.len() > 1;
-        links.extend(offers.into_iter().map(|(to_project, to)| Link {
-            project: projects[project].0.to_owned(),
-            path: path.clone(),
-            line: import.line,
-            to_project: to_project.to_owned(),
-            to,
-            ambiguous,
-        }));
+
+    /// Each one's folder, by name.
+    pub fn folders(&self) -> &BTreeMap<String, PathBuf> {
+        &self.0
     }
-    links.sort();
-    links.dedup();
-    Ok(links)
+
+    /// The name of the project that is called `given`, or else is at that path from the folder `from`.
+    pub fn select(&self, from: &Path, given: &Path) -> Option<&str> {
+        let folder = from.join(given).canonicalize().ok();
+        let named = self.0.iter().find(|(name, _)| Path::new(name) == given);
+        let found = named.or_else(|| self.0.iter().find(|(_, it)| Some(*it) == folder.as_ref()));
+        found.map(|(name, _)| name.as_str())
+    }
+
+    /// The [`links()`] between them as their files are now. `index_of` says where a folder's graph
+    /// is stored.
+    pub fn links(&self, index_of: impl Fn(&Path) -> Index) -> Result<Vec<Link>, Error> {
+        let snapshots = self.0.values().map(|folder| index_of(&open(folder)?).snapshot());
+        let snapshots = snapshots.collect::<Result<Vec<_>, _>>()?;
+        links(&self.0.keys().map(String::as_str).zip(&snapshots).collect::<Vec<_>>())
+    }
+
+    /// The list that was saved in the store of `index`, if one was.
+    ///
+    /// It is the one thing there that is no cache, so one that is damaged, over 1 MiB or of another
+    /// version is an error.
+    pub fn load(index: &Index) -> Result<Option<Self>, Error> {
+        let parse = |text: &str| saved::parse::<Stored>(text, VERSION);
+        match saved::read(&index.store().join(FILE), LARGEST_FILE, parse) {
+            Err(Error::Read { source, .. }) if source.kind() == ErrorKind::NotFound => Ok(None),
+            read => Ok(Some(Self(read?.projects))),
+        }
+    }
+
+    /// Replaces the list in the store of `index`.
+    pub fn save(&self, index: &Index) -> Result<(), Error> {
+        let stored = Stored { schema_version: VERSION, projects: self.0.clone() };
+        let json = serde_json::to_vec_pretty(&stored).map_err(Into::into);
+        index.keep(FILE, &json.map_err(Error::writing(&index.store().join(FILE)))?)
+    }
+}
+
+/// The real path of a project's folder.
+fn open(folder: &Path) -> Result<PathBuf, Error> {
+    let real = folder.read_dir().and_then(|_| folder.canonicalize());
+    real.map_err(|source| Error::NoProject { path: folder.to_owned(), source })
 }

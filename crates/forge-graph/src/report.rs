@@ -1,5 +1,6 @@
 //! The shape of a repository: what most depends on, what loops, and what belongs together.
 
+mod baseline;
 mod clusters;
 mod cycles;
 mod drift;
@@ -10,19 +11,22 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+pub use baseline::Baseline;
 pub use clusters::Cluster;
 pub use cycles::Cycle;
 pub use drift::{Difference, Drift, Shift};
 
 use crate::{Basis, Edge, Graph, Kind, Node, Summary, Timing};
 
+const VERSION: u32 = 1;
 const HUBS: usize = 10;
 
 /// What to know of a repository before changing it. It is drawn from production code and resolved
-/// edges alone.
+/// edges alone. Its JSON has a `schema_version`, and is read back as a [`Baseline`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
+    schema_version: u32,
     /// The whole graph in figures.
     pub summary: Summary,
     /// The ten symbols and the ten files that most files depend on, each kind in that order.
@@ -54,7 +58,14 @@ impl Graph {
     pub fn report(&self) -> Report {
         let (hubs, cycles, clusters) = (self.hubs(), cycles::find(self), clusters::find(self));
         let questions = questions::ask(&hubs, &cycles, &clusters);
-        Report { summary: self.summary(), hubs, cycles, clusters, questions }
+        Report {
+            schema_version: VERSION,
+            summary: self.summary(),
+            hubs,
+            cycles,
+            clusters,
+            questions,
+        }
     }
 
     fn hubs(&self) -> Vec<Hub> {

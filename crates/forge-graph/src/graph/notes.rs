@@ -24,6 +24,7 @@ pub struct Problem {
 #[non_exhaustive]
 pub enum Fault {
     /// It does not parse. What the parser could make of it is in the graph.
+    #[non_exhaustive]
     Syntax {
         /// Of the first error.
         line: u32,

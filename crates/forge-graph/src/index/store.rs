@@ -1,7 +1,7 @@
 //! The files of a stored graph: a line that names the format and the build, a checksum, and the value.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, Serializer};
@@ -42,7 +42,7 @@ impl Store {
 
     /// The value's bytes, with the checksum after them.
     pub(super) fn read(&self, part: Part) -> Option<Vec<u8>> {
-        let mut file = File::open(self.path(part, "bin")).ok()?;
+        let mut file = File::open(self.0.join(part.name())).ok()?;
         let (mut header, mut bytes) = ([0; HEADER.len()], Vec::new());
         file.read_exact(&mut header).ok().filter(|()| header == HEADER.as_bytes())?;
         file.read_to_end(&mut bytes).ok()?;
@@ -52,30 +52,41 @@ impl Store {
 
     /// Nothing is synced: what a power cut tears fails its checksum.
     pub(super) fn write(&self, part: Part, value: &impl Serialize) -> Result<(), Error> {
-        let (value, path, draft) = (encode(value), self.path(part, "bin"), self.path(part, "new"));
+        let value = encode(value);
+        let pieces = [HEADER.as_bytes(), &value, &xxh3_64(&value).to_le_bytes()];
+        self.replace(part.name(), |file| pieces.iter().try_for_each(|it| file.write_all(it)))
+    }
+
+    /// A reader finds the whole of the old file, or of the new.
+    pub(super) fn replace(
+        &self,
+        name: &str,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        let path = self.0.join(name);
         let write = || {
             fs::create_dir_all(&self.0)?;
             // With the lock the draft can have one name, so that a kill leaves at most one behind.
-            let lock = File::create(self.path(part, "lock"))?;
+            let lock = File::create(path.with_extension("lock"))?;
             lock.lock()?;
             if !self.0.join(".gitignore").exists() {
                 fs::write(self.0.join(".gitignore"), "*\n")?;
             }
-            let mut file = File::create(&draft)?;
-            let parts = [HEADER.as_bytes(), &value, &xxh3_64(&value).to_le_bytes()];
-            parts.iter().try_for_each(|bytes| file.write_all(bytes))?;
+            let draft = path.with_extension("new");
+            fill(&mut File::create(&draft)?)?;
             fs::rename(&draft, &path)
         };
         write().map_err(Error::writing(&path))
     }
+}
 
-    fn path(&self, part: Part, extension: &str) -> PathBuf {
-        let name = match part {
-            Part::Graph => "graph",
-            Part::Readings => "readings",
-            Part::Stamps => "stamps",
-        };
-        self.0.join(name).with_extension(extension)
+impl Part {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Graph => "graph.bin",
+            Self::Readings => "readings.bin",
+            Self::Stamps => "stamps.bin",
+        }
     }
 }
 

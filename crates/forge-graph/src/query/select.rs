@@ -27,6 +27,13 @@ pub enum Unmatched {
         /// The names that are most like it, best first.
         nearest: Vec<String>,
     },
+    /// It is the path of a file or a folder of which the graph holds nothing.
+    #[error("the graph has no file at {name}")]
+    #[non_exhaustive]
+    LeftOut {
+        /// As it was given.
+        name: String,
+    },
 }
 
 impl Graph {

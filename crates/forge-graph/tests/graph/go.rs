@@ -1,8 +1,8 @@
 //! Go's imports and names.
 
-use forge_graph::{Fault, Graph};
+use forge_graph::Graph;
 
-use crate::sample::{graph, implements, imports, references, snapshot, symbols};
+use crate::sample::{graph, implements, imports, problems, references, snapshot, symbols};
 
 fn unresolved(graph: &Graph) -> Vec<&str> {
     graph.unresolved().iter().map(|it| &*it.specifier).collect()
@@ -437,10 +437,9 @@ fn what_does_not_parse_is_named_and_still_read() {
         require (
     ";
     let graph = snapshot(text).graph().unwrap();
-    let problems: Vec<_> = graph.problems().iter().map(|it| (&*it.path, &it.fault)).collect();
     assert_eq!(
-        problems,
-        [("a.go", &Fault::Syntax { line: 3 }), ("go.mod", &Fault::Syntax { line: 2 })]
+        problems(&graph),
+        ["a.go does not parse at line 3", "go.mod does not parse at line 2"]
     );
     assert!(graph.node("a.go#good").is_some());
 }

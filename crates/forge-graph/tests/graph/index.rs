@@ -3,17 +3,17 @@
 use std::fs;
 use std::path::Path;
 
-use forge_graph::{Fault, Index, SIZE_LIMIT};
+use forge_graph::{Index, SIZE_LIMIT, Unmatched};
 use tempfile::{TempDir, tempdir};
 
-use crate::sample::{files, imports};
+use crate::sample::{files, imports, problems};
 
-fn write(root: &Path, path: &str, content: impl AsRef<[u8]>) {
+pub(crate) fn write(root: &Path, path: &str, content: impl AsRef<[u8]>) {
     fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
     fs::write(root.join(path), content).unwrap();
 }
 
-fn folder(text: &str) -> (TempDir, Index) {
+pub(crate) fn folder(text: &str) -> (TempDir, Index) {
     let root = tempdir().unwrap();
     files(text).iter().for_each(|(path, text)| write(root.path(), path, text));
     let index = Index::new(root.path(), root.path().join("store"));
@@ -88,6 +88,37 @@ fn a_damaged_store_is_made_anew() {
 }
 
 #[test]
+fn a_store_of_another_version_or_build_is_made_anew() {
+    let (_root, index) = folder("--- a.py\nimport b\n--- b.py\ndef f(): pass");
+    let good = index.build().unwrap().graph;
+    for start in ["forge-graph 2 ", "forge-graph 1 another"] {
+        for name in ["graph.bin", "readings.bin", "stamps.bin"] {
+            let mut bytes = fs::read(index.store().join(name)).unwrap();
+            bytes[..start.len()].copy_from_slice(start.as_bytes());
+            fs::write(index.store().join(name), bytes).unwrap();
+        }
+        let build = index.build().unwrap();
+        assert!(build.parsed == 2 && build.graph == good && build.unsaved.is_none());
+        assert!(index.build().unwrap().was_fresh);
+    }
+}
+
+#[test]
+fn a_name_is_first_a_path_from_where_it_was_typed() {
+    let (root, _) =
+        folder("--- a.py\ndef shop(): pass\n--- shop/a.py\n--- shop/b.py\n--- notes.md");
+    let index = Index::new(root.path().join("shop/.."), root.path().join("store"));
+    let graph = index.build().unwrap().graph;
+    let select = |from: &str, name| {
+        index.select(&graph, &root.path().join(from), name).map(|nodes| format!("{nodes:?}"))
+    };
+    assert_eq!(select("shop", "a.py").unwrap(), "[shop/a.py]");
+    assert_eq!(select("", "shop").unwrap(), "[a.py#shop]");
+    assert_eq!(select("", "shop/").unwrap(), "[shop/a.py, shop/b.py]");
+    assert!(matches!(select("", "notes.md"), Err(Unmatched::LeftOut { .. })));
+}
+
+#[test]
 fn a_store_that_cannot_be_written_still_gives_the_graph() {
     let (_root, index) = folder("--- a.py\nimport b\n--- b.py\n--- store");
     let build = index.build().unwrap();
@@ -127,17 +158,15 @@ fn only_what_git_ignores_is_skipped_in_silence() {
     std::os::unix::fs::symlink(".", root.path().join("loop")).unwrap();
     let graph = index.build().unwrap().graph;
 
-    let problems: Vec<_> =
-        graph.problems().iter().map(|it| (&*it.path, it.fault.clone())).collect();
     assert_eq!(
-        problems,
+        problems(&graph),
         [
-            ("binary.py", Fault::Binary),
-            ("broken.py", Fault::Syntax { line: 2 }),
-            ("deep.py", Fault::TooDeep),
-            ("large.py", Fault::TooLarge),
-            ("loop", Fault::Link),
-            ("node_modules", Fault::Installed),
+            "binary.py is not text",
+            "broken.py does not parse at line 2",
+            "deep.py is nested too deeply",
+            "large.py is over 2 MiB",
+            "loop is a symbolic link",
+            "node_modules holds installed packages",
         ]
     );
     assert_eq!(imports(&graph, "broken.py"), ["large.py"]);

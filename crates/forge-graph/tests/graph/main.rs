@@ -12,6 +12,8 @@ mod index;
 mod lookup;
 #[cfg(feature = "python")]
 mod report;
+#[cfg(feature = "python")]
+mod saved;
 
 #[cfg(feature = "go")]
 mod go;

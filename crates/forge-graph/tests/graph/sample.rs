@@ -35,6 +35,11 @@ pub(crate) fn graph(text: &str) -> Graph {
     graph
 }
 
+/// What was not read in full, in words.
+pub(crate) fn problems(graph: &Graph) -> Vec<String> {
+    graph.problems().iter().map(ToString::to_string).collect()
+}
+
 /// What a file imports, in order.
 #[track_caller]
 pub(crate) fn imports(graph: &Graph, file: &str) -> Vec<String> {

@@ -1,12 +1,8 @@
 //! `forge graph report`.
 
-use std::path::Path;
-
 use forge_core::Diagnostic;
-use forge_core::text::{count, decode};
-use forge_graph::{
-    Cluster, Cycle, Difference, Drift, Edge, EdgeKind, Graph, Kind, Node, Report, Shift,
-};
+use forge_core::text::count;
+use forge_graph::{Baseline, Cluster, Cycle, Difference, Drift, Edge, EdgeKind, Kind, Node, Shift};
 use serde::Serialize;
 
 use super::build::figures;
@@ -53,37 +49,23 @@ pub(super) fn report(subject: &Subject, mut text: Listing) -> Result<()> {
 
 pub(super) fn diff(subject: &Subject, older: &str, text: Listing) -> Result<()> {
     let file = subject.folder.join(older);
-    let (old_report, old_graph) = if file.exists() && !file.is_dir() {
-        read(&file)?
+    let old = if file.exists() && !file.is_dir() {
+        Baseline::read(&file).map_err(|error| Diagnostic::error(error.to_string()).hint(OLDER))?
     } else {
         let code = subject.checkout(&format!("there is no file {older} either; {OLDER}"))?;
         let unknown =
             || Diagnostic::error(format!("`{older}` is no file and no revision here")).hint(OLDER);
-        let graph = code.at(&code.repo().resolve(older)?.ok_or_else(unknown)?)?.graph()?;
-        (graph.report(), Some(graph))
+        Baseline::from(code.at(&code.repo().resolve(older)?.ok_or_else(unknown)?)?.graph()?)
     };
     let graph = subject.graph()?;
     let (drift, difference) =
-        (graph.report().since(&old_report), old_graph.as_ref().map(|it| graph.since(it)));
+        (graph.report().since(&old.report), old.graph.as_ref().map(|it| graph.since(it)));
     let changes = Changes { drift: &drift, difference: &difference };
     subject.console.result(&changes, || {
         Some(render(&changes, text))
             .filter(|text| !text.is_empty())
             .unwrap_or_else(|| format!("Nothing has changed since {older}."))
     })
-}
-
-fn read(file: &Path) -> Result<(Report, Option<Graph>)> {
-    let refuse = |why: String| {
-        Diagnostic::error(format!("cannot compare with {}: {why}", file.display())).hint(OLDER)
-    };
-    let bytes = std::fs::read(file).map_err(|error| refuse(error.to_string()))?;
-    let text = decode(&bytes).map_err(|error| refuse(error.to_string()))?;
-    if let Ok(report) = serde_json::from_str(&text) {
-        return Ok((report, None));
-    }
-    let graph = Graph::from_json(&text).map_err(|error| refuse(error.to_string()))?;
-    Ok((graph.report(), Some(graph)))
 }
 
 fn render(Changes { drift, difference }: &Changes, mut text: Listing) -> String {

@@ -6,7 +6,7 @@ use forge_core::Diagnostic;
 use forge_core::text::{count, list};
 use forge_exec::CodeGraph;
 use forge_git::Repo;
-use forge_graph::{Graph, Index, Kind, Node, Unmatched};
+use forge_graph::{Graph, Index, Node, Unmatched};
 
 use crate::console::{Console, DIM, paint};
 use crate::exit::{Exit, Failed, Result};
@@ -103,31 +103,8 @@ impl Subject {
         Ok(each?.concat())
     }
 
-    /// A path that exists from the current folder means that file. A folder means its files, where
-    /// it ends with a slash or nothing else has its name.
     pub(super) fn select<'g>(&self, graph: &'g Graph, name: &str) -> Result<Vec<Node<'g>>> {
-        let real = self.folder.join(name).canonicalize().ok().filter(|_| !name.is_empty());
-        let Some(path) = real.as_deref().and_then(|real| real.strip_prefix(self.index.root()).ok())
-        else {
-            return Ok(graph.select(name)?);
-        };
-        let is_file = real.as_deref().is_some_and(Path::is_file);
-        if !is_file && !name.ends_with('/') {
-            match graph.select(name) {
-                Err(Unmatched::Unknown { .. }) => {}
-                other => return Ok(other?),
-            }
-        }
-        let files = graph.nodes().filter(|node| node.kind() == Kind::File);
-        let files: Vec<_> = files.filter(|file| Path::new(file.id()).starts_with(path)).collect();
-        if !files.is_empty() {
-            return Ok(files);
-        }
-        graph.select(name).ok().filter(|_| !name.contains(['/', '.'])).ok_or_else(|| {
-            let fault = Diagnostic::error(format!("the graph has no file at {name}"))
-                .hint("it leaves out what git ignores; `forge graph build` lists its languages");
-            Failed { diagnostics: vec![fault], exit: Exit::NoSuchName }
-        })
+        Ok(self.index.select(graph, &self.folder, name)?)
     }
 }
 
@@ -147,6 +124,9 @@ impl From<Unmatched> for Failed {
             }
             Unmatched::Unknown { nearest, .. } if !nearest.is_empty() => {
                 format!("the nearest names are {}", list(nearest))
+            }
+            Unmatched::LeftOut { .. } => {
+                "it leaves out what git ignores; `forge graph build` lists its languages".to_owned()
             }
             _ => "`forge graph find TEXT` looks for part of a name".to_owned(),
         });
