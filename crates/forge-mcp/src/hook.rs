@@ -130,8 +130,7 @@ fn on_stop(workplace: &Workplace, call: &Call) -> Result<Option<String>> {
 
 /// Rules that cannot be read are for `forge gate secrets` to report.
 fn rules(root: &Path) -> Rules {
-    let file = Some(root.join(RULES_FILE)).filter(|it| it.is_file());
-    let config = file.and_then(|file| std::fs::read(file).ok());
+    let config = forge_core::file::bytes(&root.join(RULES_FILE), Rules::MOST_CONFIG_BYTES as u64).ok();
     let own = secrets::rules(config.as_deref().map(as_text).as_deref(), Path::new(RULES_FILE));
     own.unwrap_or_else(|_| Rules::builtin())
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use forge_core::{ObjectId, Plan};
-use forge_graph::{Basis, Cycle, Graph, ImpactOptions, Kind, Node};
+use forge_graph::{Basis, Cycle, Graph, ImpactOptions, Node};
 use forge_journal::{PhaseState, Task};
 use serde::Serialize;
 
@@ -67,7 +67,7 @@ impl Maps {
 
 impl Map {
     fn new(graph: Graph, commit: Option<&ObjectId>) -> Self {
-        let (report, nodes) = (graph.report(), Vec::from_iter(files(&graph)));
+        let (report, nodes) = (graph.report(), Vec::from_iter(graph.files()));
         let places: HashMap<String, usize> =
             nodes.iter().map(|it| it.id().to_owned()).zip(0..).collect();
         let mut homes = vec![None; nodes.len()];
@@ -131,7 +131,7 @@ impl Map {
             None => task.files.iter().any(|file| file == node.id()),
         };
         let (changed, nodes): (Vec<usize>, Vec<Node>) =
-            files(&self.graph).enumerate().filter(|(_, it)| is_changed(it)).unzip();
+            self.graph.files().enumerate().filter(|(_, it)| is_changed(it)).unzip();
         let mut reach = Reach { planned, changed, ..Reach::default() };
         for (file, distance) in self.graph.impact(&nodes, ImpactOptions::default()).files() {
             let place = self.places.get(file).filter(|it| reach.changed.binary_search(it).is_err());
@@ -139,8 +139,4 @@ impl Map {
         }
         reach
     }
-}
-
-fn files(graph: &Graph) -> impl Iterator<Item = Node<'_>> {
-    graph.nodes().filter(|node| node.kind() == Kind::File)
 }
