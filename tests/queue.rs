@@ -140,6 +140,7 @@ fn a_clash_over_a_port_is_charged_to_nobody() {
 fn a_check_that_was_stopped_leaves_nothing_damaged_for_the_next() {
     let s = three_in_a_row(
         "case $seen in
+        a) await_news '[abc]' ;;
         ab) await_news damaged; exit 1 ;;
         abc) rm deps; echo damaged >> $SCRATCH/news; await_news never ;;
         esac; test -f deps",
