@@ -139,3 +139,18 @@ fn only_a_reason_code_blocks_an_autonomous_run() {
         &["NON_BLOCKING: Which? Assumed: A"],
     );
 }
+
+#[test]
+fn a_file_too_large_to_read_fails_the_attempt_since_it_may_hold_a_question() {
+    let s = Scratch::new();
+    let script = "touch a; case $FORGE_ATTEMPT in
+        1) yes | head -c 262145 > $FORGE_DECISIONS_FILE ;;
+        2) yes | head -c 1048577 > $FORGE_RESULT_FILE ;; esac";
+    s.simple("1-01", "a", "")
+        .script("1-01", script)
+        .commit()
+        .forge("run --retry-budget 2")
+        .exits(0);
+    holds(&s.prompt("1-01", 2), &["the decisions file has 262145 bytes", "the limit is 262144"]);
+    holds(&s.prompt("1-01", 3), &["the result file has 1048577 bytes", "the limit is 1048576"]);
+}

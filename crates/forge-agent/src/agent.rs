@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use std::{env, fmt, io};
@@ -43,6 +43,7 @@ pub struct Agent {
 
 /// The agents that Forge can drive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Kind {
@@ -153,6 +154,9 @@ impl Agent {
         supervision: &Supervision,
         mut on_usage: impl FnMut(Usage),
     ) -> io::Result<Report> {
+        // The agent is given these paths, and starts in another folder.
+        let (worktree, logs) = (path::absolute(request.worktree)?, path::absolute(request.logs)?);
+        let request = &Request { worktree: &worktree, logs: &logs, ..*request };
         recording::forget(request.logs)?;
         let (prompt, outbox) = (request.logs.join(files::PROMPT), request.logs.join(files::OUTBOX));
         fs::create_dir_all(&outbox)?;

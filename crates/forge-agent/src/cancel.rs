@@ -53,10 +53,13 @@ impl Cancel {
         let listener: Arc<Listener> = Arc::new(listener);
         let mut state = self.state();
         if state.is_cancelled {
+            // The listener may use this switch.
+            drop(state);
             listener();
+        } else {
+            state.listeners.retain(|known| known.strong_count() > 0);
+            state.listeners.push(Arc::downgrade(&listener));
         }
-        state.listeners.retain(|known| known.strong_count() > 0);
-        state.listeners.push(Arc::downgrade(&listener));
         Listening { _listener: listener }
     }
 
@@ -83,5 +86,18 @@ mod tests {
         assert!(!run.is_cancelled() && !other.is_cancelled());
         run.cancel();
         assert!(other.is_cancelled() && run.child().is_cancelled());
+    }
+
+    #[test]
+    fn a_late_listener_may_use_the_switch() {
+        let (cancel, heard) = (Cancel::default(), Cancel::default());
+        cancel.cancel();
+        let (switch, note) = (cancel.clone(), heard.clone());
+        let _listening = cancel.listen(move || {
+            if switch.is_cancelled() {
+                note.cancel()
+            }
+        });
+        assert!(heard.is_cancelled());
     }
 }

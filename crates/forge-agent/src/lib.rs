@@ -27,17 +27,20 @@ mod process;
 mod recording;
 mod report;
 mod reset;
+mod result_file;
 mod sandbox;
 mod stream;
 mod trouble;
 
 pub use agent::{Agent, Kind, Request, Role, find_program};
 pub use cancel::{Cancel, Listening};
-pub use output::read_output;
+pub use output::{read_output, read_written};
 pub use owner::Owner;
 pub use prices::Prices;
 pub use process::{Exit, Ran, Supervision};
 pub use report::Report;
+#[cfg(feature = "schema")]
+pub use result_file::result_schema;
 pub use sandbox::Sandbox;
 pub use trouble::{Trouble, TroubleKind};
 
@@ -50,7 +53,7 @@ pub mod files {
     /// The agent's standard error.
     pub const ERRORS: &str = "agent.err";
     /// The JSON result that the agent may write.
-    pub const RESULT: &str = "outbox/result.json";
+    pub(crate) const RESULT: &str = "outbox/result.json";
     /// The decisions that it records as it works, one JSON object on each line.
     pub const DECISIONS: &str = "outbox/decisions.jsonl";
     /// The only folder of the logs that a sandboxed agent can write to.

@@ -1,11 +1,11 @@
-//! Keeps the start and the end of output of any length.
+//! Reads what a process printed or wrote, of any length, in bounded memory.
 
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use forge_core::text::printable;
+use forge_core::text::{decode, printable};
 
 /// Passes the first bytes on at once, and holds the last until [`finish`](Self::finish).
 pub(crate) struct Excerpt<W> {
@@ -51,6 +51,25 @@ pub fn read_output(path: &Path, limit: u64) -> io::Result<String> {
     }
     file.take(limit).read_to_end(&mut bytes)?;
     Ok(text(&bytes))
+}
+
+/// Reads a whole text file that an agent may have written. There is `None` if it is missing or
+/// blank, or if a link or a pipe is in its place.
+///
+/// One of more than `limit` bytes is not read. The error is then of the kind
+/// [`FileTooLarge`](io::ErrorKind::FileTooLarge), and reads on from the file's name.
+pub fn read_written(path: &Path, limit: u64) -> io::Result<Option<String>> {
+    let Some(found) = path.symlink_metadata().ok().filter(|found| found.is_file()) else {
+        return Ok(None);
+    };
+    if found.len() > limit {
+        let why = format!("has {} bytes, and was not read: the limit is {limit}", found.len());
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, why));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    let written = text(decode(&bytes).as_ref().map_or(&bytes, |decoded| decoded.as_bytes()));
+    Ok(Some(written).filter(|written| !written.is_empty()))
 }
 
 pub(crate) fn text(bytes: &[u8]) -> String {

@@ -1,4 +1,4 @@
-//! Logs an agent's output as it comes, and makes its report: at its end, or after a kill.
+//! Logs an agent's output as it comes, and keeps what a report needs after a kill.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
@@ -9,23 +9,18 @@ use forge_core::Usage;
 use forge_redact::Masking;
 use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::output::Excerpt;
 use crate::process::{Listener, Stream};
-use crate::stream::{Reader, Transcript};
-use crate::{Agent, Exit, Kind, Report, Request, Trouble, TroubleKind, files, read_output, reset};
+use crate::report::priced;
+use crate::stream::Reader;
+use crate::{Agent, Exit, Kind, Report, Request, files};
 
-/// The exit status by which a `command` agent says "rate limited, try later".
-const TRY_LATER: i32 = 75;
 /// How long a CLI may take to exit once it has given its result.
 const LINGER: Duration = Duration::from_secs(10);
 /// How much of each stream is logged.
 const HEAD_LIMIT: usize = 32 << 20;
 const TAIL_LIMIT: usize = 1 << 20;
-const TEXT_LIMIT: u64 = 256 << 10;
-const ERRORS_LIMIT: u64 = 16 << 10;
-const RESULT_LIMIT: u64 = 1 << 20;
 const VERSION: u32 = 1;
 
 pub(crate) struct Recording<'a> {
@@ -76,7 +71,7 @@ impl<'a> Recording<'a> {
         self.errors.finish()?.finish()?;
         self.reader.end_line();
         let exit = if self.had_concluded { Exit::Lingered } else { exit };
-        report(self.agent, self.request.logs, self.reader.transcript, exit)
+        Report::of(self.agent, self.request.logs, self.reader.transcript, exit)
     }
 }
 
@@ -125,7 +120,12 @@ pub(crate) fn forget(logs: &Path) -> io::Result<()> {
 /// A file that is cut short does not parse, and [`recover`] then reads the output instead.
 pub(crate) fn save(report: &Report, logs: &Path) -> io::Result<()> {
     let json = serde_json::to_vec(&Saved { schema_version: VERSION, report })?;
-    fs::write(logs.join(files::REPORT), json)
+    fs::write(logs.join(files::REPORT), json)?;
+    // A result that was not read was not masked either. The report says by now why it is gone.
+    if report.refusal.is_some() {
+        fs::remove_file(logs.join(files::RESULT))?;
+    }
+    Ok(())
 }
 
 pub(crate) fn recover(agent: &Agent, logs: &Path) -> io::Result<Report> {
@@ -147,79 +147,10 @@ pub(crate) fn recover(agent: &Agent, logs: &Path) -> io::Result<Report> {
     let succeeded = transcript.is_concluded && transcript.trouble.is_none()
         || agent.kind == Kind::Command
             && logs.join(files::SUCCEEDED).metadata().is_ok_and(|note| note.len() > 0);
-    report(agent, logs, transcript, if succeeded { Exit::Code(0) } else { Exit::Cancelled })
-}
-
-fn report(agent: &Agent, logs: &Path, transcript: Transcript, exit: Exit) -> io::Result<Report> {
-    // The agent could have put a link or a pipe in the place of its result.
-    let read = |name, limit| match logs.join(name) {
-        path if path.symlink_metadata().is_ok_and(|found| found.is_file()) => {
-            read_output(&path, limit)
-        }
-        _ => Ok(String::new()),
-    };
-    let Transcript { mut text, mut usage, trouble, stall, .. } = transcript;
-    let result = Some(read(files::RESULT, RESULT_LIMIT)?).filter(|text| !text.is_empty());
-    let result = result.map(|written| mask_result(agent, logs, written)).transpose()?;
-    let (mut exit, mut reset) = (exit, None);
-    if agent.kind == Kind::Command {
-        text = read(files::OUTPUT, TEXT_LIMIT)?;
-        if let Some(Ok(written)) = result.as_deref().map(serde_json::from_str::<Value>) {
-            // One key of the wrong type must not cost the others.
-            let number = |key: &str| {
-                written[key]
-                    .as_f64()
-                    .or_else(|| written[key].as_str()?.parse().ok())
-                    .filter(|number| *number >= 0.0)
-            };
-            let count = |key| number(key).map(|number| number as u64);
-            text = written["summary"]
-                .as_str()
-                .or(written["text"].as_str())
-                .map_or(text, str::to_owned);
-            usage = Usage {
-                input_tokens: count("input_tokens"),
-                cached_tokens: count("cached_tokens"),
-                output_tokens: count("output_tokens"),
-                cost_usd: number("cost_usd"),
-            };
-            reset = number("retry_after_seconds").and_then(reset::after);
-            exit = if matches!(exit, Exit::Silent(_)) { Exit::Lingered } else { exit };
-        }
+    let exit = if succeeded { Exit::Code(0) } else { Exit::Cancelled };
+    let report = Report::of(agent, logs, transcript, exit)?;
+    if report.refusal.is_some() {
+        save(&report, logs)?;
     }
-    let message = format!("the agent {exit}\n{}", read(files::ERRORS, ERRORS_LIMIT)?);
-    let message = message.trim_end();
-    let trouble = match exit {
-        Exit::Cancelled => None,
-        Exit::Code(0) | Exit::Lingered => trouble,
-        Exit::Silent(_) => stall.or(Some(Trouble::new(TroubleKind::Other, message))),
-        // Any agent is between two calls now and then, so only a retry shows that it was kept waiting.
-        Exit::TimedOut(_) => {
-            stall.filter(|_| agent.kind != Kind::OpenCode || usage.tokens().is_none())
-        }
-        Exit::Code(TRY_LATER) if agent.kind == Kind::Command => {
-            Some(Trouble { reset, ..Trouble::new(TroubleKind::Unavailable, message) })
-        }
-        _ if agent.kind == Kind::Command => Some(Trouble::new(TroubleKind::Other, message)),
-        Exit::Signal(_) => trouble.or_else(|| Some(Trouble::new(TroubleKind::Other, message))),
-        Exit::Code(_) => trouble.or_else(|| Some(Trouble::from_errors(message))),
-    };
-    let masked = |text: &str| agent.redactor.redact(text).into_owned();
-    let trouble = trouble.map(|trouble| Trouble { message: masked(&trouble.message), ..trouble });
-    Ok(Report { exit, text: masked(&text), usage: priced(agent, usage), trouble, result })
-}
-
-/// The agent writes its result straight into the logs.
-fn mask_result(agent: &Agent, logs: &Path, written: String) -> io::Result<String> {
-    let masked = agent.redactor.redact(&written);
-    if masked != written {
-        fs::remove_file(logs.join(files::RESULT))
-            .and_then(|()| fs::write(logs.join(files::RESULT), &*masked))?;
-    }
-    Ok(masked.into_owned())
-}
-
-fn priced(agent: &Agent, usage: Usage) -> Usage {
-    let reported = usage.cost_usd.filter(|cost| cost.is_finite() && *cost >= 0.0);
-    Usage { cost_usd: reported.or_else(|| agent.prices?.of(&usage)), ..usage }
+    Ok(report)
 }

@@ -1,7 +1,11 @@
 //! What each role answers in: JSON that is checked against a published schema.
 
+pub(crate) mod objects;
+pub(crate) mod passed_on;
 pub(crate) mod planning;
 pub(crate) mod review;
+
+use std::fmt::Display;
 
 use forge_agent::{Exit, Report, Role};
 use forge_core::text::headline;
@@ -10,27 +14,21 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
-use serde_json::{Deserializer, Value};
+use serde_json::{Value, json};
 
+use self::objects::last_object;
 use crate::secrecy::mask_json;
+use crate::work::RECORD_FILE;
 
-/// What any result file may hold beside an answer.
-const RESULT_KEYS: [&str; 7] = [
-    "summary",
-    "text",
-    "input_tokens",
-    "cached_tokens",
-    "output_tokens",
-    "cost_usd",
-    "retry_after_seconds",
-];
+/// An answer that cannot be used gets one more try.
+pub(crate) const TRIES: usize = 2;
 const MOST_ERRORS: usize = 20;
-const UNENDED: &str = "the message must end with the answer, as one valid JSON object";
-/// A text with more opening braces that start no object is given up on.
-const MOST_MISSES: usize = 2_000;
 
-/// The roles that answer in JSON.
-pub const ANSWERING_ROLES: [Role; 8] = [
+/// The roles that have an [`answer_schema`].
+pub const ANSWERING_ROLES: [Role; 11] = [
+    Role::Implement,
+    Role::Rework,
+    Role::Scope,
     Role::Plan,
     Role::Critique,
     Role::Checks,
@@ -41,9 +39,17 @@ pub const ANSWERING_ROLES: [Role; 8] = [
     Role::Ruling,
 ];
 
-/// The JSON Schema of a role's answer, if it is one of the [`ANSWERING_ROLES`].
+/// The JSON Schema of what an agent in a role gives back, in its result file or its final text.
+///
+/// For `implement`, `rework` and `scope` every key is optional, and one that does not fit is passed
+/// over. Any other role's answer is refused unless it fits.
 pub fn answer_schema(role: Role) -> Option<Value> {
     Some(match role {
+        Role::Implement | Role::Rework => result_schema(role, &schema::<passed_on::PassedOn>()),
+        Role::Scope => result_schema(
+            role,
+            &json!({ "description": format!("The result of an agent that explains files. The reasons themselves go into {RECORD_FILE}.") }),
+        ),
         Role::Plan => schema::<planning::Planned>(),
         Role::Critique => schema::<planning::Critiqued>(),
         Role::Checks => schema::<planning::Suggested>(),
@@ -54,6 +60,21 @@ pub fn answer_schema(role: Role) -> Option<Value> {
         Role::Ruling => schema::<review::Ruled>(),
         _ => return None,
     })
+}
+
+/// The schema of any result file, with the description and the keys of a role's `own`.
+fn result_schema(role: Role, own: &Value) -> Value {
+    let mut all = forge_agent::result_schema();
+    (all["title"], all["description"]) = (role.name().into(), own["description"].clone());
+    for (key, schema) in own["properties"].as_object().into_iter().flatten() {
+        all["properties"][key] = schema.clone();
+    }
+    all
+}
+
+/// What is said of an agent that has had its [`TRIES`].
+pub(crate) fn unanswered(role: impl Display) -> String {
+    format!("the {role} agent twice gave no answer that could be used")
 }
 
 /// The answer of an agent that ran to its end, or what is wrong with it.
@@ -75,10 +96,11 @@ pub(crate) fn read<T: JsonSchema + DeserializeOwned>(
     let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let is_answer = |text: &&str| required.clone().any(|key| text.contains(&format!("\"{key}\"")));
     let said = last_object(&report.text);
-    let mut value = match report.result_file().filter(is_answer).map(last_object).transpose()? {
+    let mut value = match report.result_file()?.filter(is_answer).map(last_object).transpose()? {
         Some(mut written) => {
+            let common = forge_agent::result_schema();
             let keys = written.as_object_mut().into_iter();
-            keys.for_each(|keys| keys.retain(|key, _| !RESULT_KEYS.contains(&key.as_str())));
+            keys.for_each(|keys| keys.retain(|key, _| common["properties"].get(key).is_none()));
             let differs = |said: &Value| required.clone().any(|key| said[key] != written[key]);
             if is_answer(&&*report.text) && said.as_ref().is_ok_and(differs) {
                 return Err("the result file and the last message give different answers".into());
@@ -147,49 +169,24 @@ fn as_enum(schema: &mut Schema) {
     );
     schema.insert("enum".to_owned(), words.into());
 }
-
-/// Models put JSON in a fence or after a sentence, and may use braces in that sentence too.
-fn last_object(text: &str) -> Result<Value, String> {
-    let (mut last, mut from, mut misses) =
-        (Err("the answer holds no JSON object".to_owned()), 0, 0);
-    while let Some(at) = text[from..].find('{').map(|at| from + at).filter(|_| misses < MOST_MISSES)
-    {
-        let mut values = Deserializer::from_str(&text[at..]).into_iter::<Value>();
-        match values.next() {
-            Some(Ok(value)) => {
-                from = at + values.byte_offset();
-                let is_last = text[from..].chars().all(|c| c.is_whitespace() || "`.".contains(c));
-                last = is_last.then_some(value).ok_or_else(|| UNENDED.to_owned());
-            }
-            // An object inside a broken one is not the answer either.
-            Some(Err(error)) if text[at + 1..].trim_start().starts_with('"') => {
-                let rest = &text[at..];
-                let end = ["\n```", "\n\n"].iter().filter_map(|end| rest.find(end)).min();
-                (from, misses) = (at + end.unwrap_or(rest.len()), misses + 1);
-                last = Err(format!("the answer is not valid JSON: {error}"));
-            }
-            _ => (from, misses) = (at + 1, misses + 1),
-        }
-    }
-    last
-}
-
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
-    fn only_the_last_object_is_the_answer() {
-        let quoted = r#"The diff has {"findings": []} in `fn a() {}`."#;
-        let text = format!("{quoted} See {{this}}.\n\n```json\n{{\"a\": {{\"b\": 1}}}}\n```\n");
-        assert_eq!(last_object(&text), Ok(json!({"a": {"b": 1}})));
-        let broken = format!("{quoted}\n\n{{\"a\": {{\"findings\": []}},}}");
-        assert!(last_object(&broken).unwrap_err().contains("not valid JSON"));
-        for rest in ["", "{findings: [1]}", "{'findings': [1]}"] {
-            assert!(last_object(&format!("{quoted} It is wrong. {rest}")).is_err(), "{rest}");
+    fn the_schema_of_a_result_takes_each_form_that_is_read() {
+        let schema = jsonschema::validator_for(&answer_schema(Role::Implement).unwrap()).unwrap();
+        let learnings = json!(["One", {"text": "Two", "files": ["a"]}]);
+        for (result, fits) in [
+            (json!({}), true),
+            (json!({"summary": "Done", "cost_usd": 0.5, "learnings": learnings}), true),
+            (json!({"applied": ["skills:sql"], "needed": {"F2": "F1"}}), true),
+            (json!({"applied": {"skills": ["sql"]}, "decisions": [{"question": "Port?"}]}), true),
+            (json!({"input_tokens": "many"}), false),
+            (json!({"learnings": [7]}), false),
+            (json!({"decisions": [{"default": "8080"}]}), false),
+        ] {
+            assert_eq!(schema.is_valid(&result), fits, "{result}");
         }
-        assert!(last_object("LGTM").is_err());
     }
 }

@@ -2,13 +2,10 @@
 
 use std::net::SocketAddrV4;
 
-use forge_agent::Cancel;
 use forge_core::{Diagnostic, PhaseId, TaskId};
 use forge_journal::{Event, Hold, PhaseState, Reply, Ruling, Stage, Store};
 use serde::Serialize;
 
-use crate::share::Pusher;
-use crate::site::Site;
 use crate::{Error, Options, Project, Result};
 
 /// A change that waits for a person, as they are to see it.
@@ -67,6 +64,7 @@ impl Project {
     }
 
     /// Who is ruling, by git's identity, provided that they may.
+    #[doc(hidden)]
     pub fn approver(&self, options: &Options) -> Result<String> {
         if self.owner().has_started_this_process() {
             let fault = Diagnostic::error("an agent or a check cannot approve, reject or answer");
@@ -88,6 +86,7 @@ impl Project {
 
     /// Whether the client end of a local TCP connection is held by an agent or a check. Only Linux
     /// can tell.
+    #[doc(hidden)]
     pub fn is_agents(&self, client: SocketAddrV4) -> bool {
         self.owner().holds_socket(client)
     }
@@ -139,21 +138,6 @@ impl Project {
             Vec::new()
         };
         Ok(Ruled { by, is_live: false, errors })
-    }
-
-    /// Pushes a phase's run as this clone has it, and returns what went wrong.
-    pub fn share(mut self, phase: &PhaseId, options: Options) -> Result<Vec<Diagnostic>> {
-        let _recorder = self.lock()?;
-        self.push(phase, options)
-    }
-
-    fn push(&self, phase: &PhaseId, options: Options) -> Result<Vec<Diagnostic>> {
-        let obstacles = self.obstacles_to_sharing(phase, &options.remote);
-        if !obstacles.is_empty() {
-            return Ok(obstacles);
-        }
-        let site = Site::new(self, options, phase.clone(), None, Cancel::default())?;
-        Ok(Pusher::new(&site)?.push_last(&site))
     }
 }
 

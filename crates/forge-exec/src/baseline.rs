@@ -25,6 +25,7 @@ pub enum BaseCheck {
     #[default]
     Absent,
     /// It starts to apply once these files exist.
+    #[non_exhaustive]
     Waiting {
         /// The manifests that it needs.
         manifests: Vec<String>,
@@ -32,6 +33,7 @@ pub enum BaseCheck {
     /// It passes.
     Passes,
     /// It fails already, so only new failures will count.
+    #[non_exhaustive]
     Fails {
         /// How it fails.
         failures: KnownFailures,

@@ -6,7 +6,8 @@ use std::fmt;
 use forge_agent::Agent;
 use forge_core::ModelTier;
 use forge_journal::{Judge, Worker};
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::{Options, ReviewWhen};
 
@@ -22,7 +23,7 @@ pub struct Cast {
 
 /// A role that can be given a tier.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, Deserialize,
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -66,11 +67,13 @@ impl Seat {
 
 impl Options {
     /// Who plays a role. With neither its tier nor [`agent`](Self::agent) set, the balanced tier does.
+    #[doc(hidden)]
     pub fn agent_for(&self, seat: Seat) -> Option<&Agent> {
         self.tier_of(seat).map_or(self.agent.as_ref(), |tier| self.cast.tiers.get(&tier))
     }
 
     /// The roles that a run may fill.
+    #[doc(hidden)]
     pub fn seats(&self) -> impl Iterator<Item = Seat> {
         let reviews = self.review.when != ReviewWhen::Never;
         let of_review =

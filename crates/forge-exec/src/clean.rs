@@ -37,6 +37,7 @@ pub struct Pruned {
 
 impl Project {
     /// Removes the logs of finished phases that were last written more than `age` ago.
+    #[doc(hidden)]
     pub fn prune_logs(mut self, age: Duration) -> Result<Pruned> {
         let _recorder = self.lock()?;
         let (mut pruned, mut folders, marks) = (Pruned::default(), Vec::new(), Marks::read(&self)?);

@@ -13,7 +13,7 @@ use forge_journal::{Done, PhaseState, RunLock, Stage, Task, audit};
 use serde::Serialize;
 
 use crate::marks::TASK_TRAILER;
-use crate::{Project, Result};
+use crate::{Error, Project, Result};
 
 /// The verdict on a phase.
 #[derive(Clone, Debug, Serialize)]
@@ -32,6 +32,7 @@ pub struct Completion {
 /// Whether a phase is complete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[non_exhaustive]
 pub enum Validity {
     /// Nothing is missing, stale or out of order.
     Valid,
@@ -418,8 +419,21 @@ fn redo(id: &TaskId) -> String {
 }
 
 impl Gap {
+    /// The gap that an error in opening a project amounts to, if it is a verdict in itself.
+    #[doc(hidden)]
+    pub fn of_error(error: &Error) -> Option<Self> {
+        let Error::Journal(error @ forge_journal::Error::Damaged { .. }) = error else {
+            return None;
+        };
+        Some(Self::new(
+            GapCode::JournalDamaged,
+            error.to_string(),
+            error.diagnostic().hint.unwrap_or_default(),
+        ))
+    }
+
     /// One that concerns no one task.
-    pub fn new(code: GapCode, message: impl Into<String>, next: impl Into<String>) -> Self {
+    fn new(code: GapCode, message: impl Into<String>, next: impl Into<String>) -> Self {
         Self { code, task: None, message: message.into(), next: next.into() }
     }
 }

@@ -22,6 +22,7 @@ pub enum Error {
     Journal(#[from] forge_journal::Error),
     /// A file could not be read or written, or a program could not be started.
     #[error("{}: {source}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file or the program.
         path: PathBuf,

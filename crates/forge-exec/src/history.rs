@@ -58,6 +58,7 @@ pub struct AttemptLog {
 
 impl Project {
     /// The logs of one attempt at a task, by default the latest.
+    #[doc(hidden)]
     pub fn attempt_log(&self, id: &TaskId, number: Option<u32>) -> Result<AttemptLog> {
         let task = self.ledger.phase(id.phase()).and_then(|state| state.tasks.get(id));
         let attempts = task.map_or(0, |task| task.attempt_number());

@@ -8,8 +8,9 @@ use forge_memory::Memory;
 use forge_redact::{Redactor, Rules};
 use forge_telemetry::Log;
 
+use crate::inventory::Inventory;
 use crate::prompt::Library;
-use crate::{Inventory, MemoryOptions, Result, TelemetryOptions, bench, secrecy};
+use crate::{MemoryOptions, Result, TelemetryOptions, bench, secrecy};
 
 /// A checkout or, outside git, a plain folder. Unlike a [`Project`](crate::Project), it reads no
 /// plan and no journal.

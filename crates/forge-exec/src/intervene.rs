@@ -34,6 +34,17 @@ pub struct Opened {
     pub setup_failure: Option<Failure>,
 }
 
+/// What came of deferring a task.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// The task, followed by those of its phase that are deferred with it.
+    pub deferred: Vec<TaskId>,
+    /// What this holds up in other phases.
+    #[serde(skip)]
+    pub warnings: Vec<Diagnostic>,
+}
+
 impl Project {
     /// Opens the last tree of a task on top of the newest work. A tree that is open already is
     /// left as it is.
@@ -88,8 +99,8 @@ impl Project {
         Ok(opened)
     }
 
-    /// Defers a task. Returns it, followed by the tasks of its phase that are deferred with it.
-    pub fn skip(mut self, id: &TaskId, why: Option<&str>) -> Result<Vec<TaskId>> {
+    /// Defers a task, and those of its phase that depend on it.
+    pub fn skip(mut self, id: &TaskId, why: Option<&str>) -> Result<Skipped> {
         let (mut recorder, mut state) = self.step_in(id)?;
         self.open_task(&state, id)?;
         let reason = why.map_or_else(
@@ -107,7 +118,15 @@ impl Project {
             recorder.record(id.phase(), [event], |_, _| ())?;
             next = reconcile::next_stranded(&state, &state.tasks.keys().cloned().collect());
         }
-        Ok(deferred)
+        let dependents = self.catalog.original_dependents(id).into_iter();
+        let elsewhere = list(dependents.filter(|other| other.phase() != id.phase()));
+        let warning = (!elsewhere.is_empty()).then(|| {
+            Diagnostic::warning(format!(
+                "in other phases, {elsewhere} cannot run until {id} is done"
+            ))
+            .hint("resolve it later, or take it out of their dependencies")
+        });
+        Ok(Skipped { deferred, warnings: Vec::from_iter(warning) })
     }
 
     /// Takes the lock, and brings the journal up to date with the plans of the task's phase.

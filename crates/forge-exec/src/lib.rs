@@ -3,25 +3,37 @@
 //! A pure coordinator decides what happens next, workers on plain threads do it, and each event is
 //! in the journal before anything that follows from it starts. `ARCHITECTURE.md` has the map.
 //!
-//! ```no_run
-//! use forge_agent::{Agent, Cancel, Kind};
-//! use forge_core::Script;
-//! use forge_exec::{Options, Project, Request, Run, Update};
-//!
-//! let mut options = Options::new("/var/tmp/worktrees".into());
-//! options.agent = Some(Agent::new(Kind::Claude, Vec::new()));
-//! options.check = Some(Script::new("cargo test"));
-//!
-//! let project = Project::open(".".as_ref())?;
-//! let run = Run::prepare(project, options, Request::default(), Cancel::default())?;
-//! let finished = run.execute(|update, _state| {
-//!     if let Update::Record(record) = update {
-//!         eprintln!("{}", record.line);
-//!     }
-//! })?;
-//! println!("{}", finished.status.tally());
-//! # Ok::<(), forge_exec::Error>(())
 //! ```
+//! use forge_agent::{Agent, Cancel, Kind};
+//! use forge_exec::{Options, Project, Request, Run, SandboxMode};
+//!
+//! let (checkout, worktrees) = (tempfile::tempdir()?, tempfile::tempdir()?);
+//! let plans = checkout.path().join(".planning/phases/1");
+//! let plan = "<task><action>Add a file</action><verify>test -f hello.txt</verify></task>";
+//! std::fs::create_dir_all(&plans)?;
+//! std::fs::write(plans.join("PLAN-1-01.md"), plan)?;
+//! forge_git::Repo::create(checkout.path(), "Ada", "ada@example.com", "Plan")?;
+//!
+//! let mut options = Options::new(worktrees.path().to_owned());
+//! options.agent = Some(Agent::new(Kind::Command, vec!["touch".into(), "hello.txt".into()]));
+//! options.sandbox.mode = SandboxMode::Off;
+//!
+//! let project = Project::open(checkout.path())?;
+//! let run = Run::prepare(project, options, Request::default(), Cancel::default())?;
+//! let finished = run.execute(|_update, _state| ())?;
+//! assert!(finished.status.is_all_verified() && checkout.path().join("hello.txt").exists());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Run a phase, or resume one | [`Options`], [`Request`], [`Run`] |
+//! | See where it stands | [`Project::preflight`], [`Project::status`], [`Project::complete`] |
+//! | Give what it waits for | [`Project::rule`], [`Project::answer`], [`Project::take`], [`Project::skip`] |
+//! | Guide its agents | [`Project::steer`] |
+//! | Carry it on in another clone | [`Project::bundle`], [`Project::open_bundle`], [`Project::consult`] |
+//!
+//! Items that these pages do not show serve the `forge` command, and may change in any release.
 
 mod answers;
 mod approval;
@@ -62,27 +74,20 @@ mod salvage;
 mod secrecy;
 mod share;
 mod site;
+mod steering;
 mod studio;
 mod sync;
 mod update;
 mod work;
 
-pub use answers::planning::{Lens, Quote};
-pub use answers::{ANSWERING_ROLES, answer_schema};
+pub use answers::answer_schema;
 pub use approval::{Proposal, Ruled};
 pub use baseline::BaseCheck;
 pub use cast::{Cast, Seat};
-pub use clean::{Cleaned, Pruned};
-pub use code_graph::CodeGraph;
+pub use clean::Cleaned;
 pub use completion::{Completion, Gap, GapCode, TaskReceipt, Validity};
-pub use deciding::decide_in_task;
-pub use detect::Detected;
 pub use error::Error;
-pub use history::AttemptLog;
-pub use home::Home;
-pub use intervene::Opened;
-pub use inventory::Inventory;
-pub use next::{Action, Next};
+pub use intervene::{Opened, Skipped};
 pub use options::{
     Deadline, GateOptions, Granularity, GraphOptions, MemoryOptions, Options, Remote, Request,
     ReviewOptions, ReviewWhen, SandboxMode, SandboxOptions, Scanner, Schedule, TelemetryOptions,
@@ -91,9 +96,18 @@ pub use preflight::{LikelyWait, Preflight};
 pub use project::Project;
 pub use questions::Question;
 pub use run::{Finished, Run};
-pub use studio::{
-    Critique, Goal, Importing, Objection, Planning, RangeReview, ReviewRequest, Sitting,
-};
+pub use steering::{InForce, Steering};
 pub use update::{Activity, BranchWork, Update};
+
+// For the `forge` command alone.
+#[doc(hidden)]
+pub use self::{
+    answers::ANSWERING_ROLES,
+    code_graph::CodeGraph,
+    deciding::decide_in_task,
+    detect::Detected,
+    home::Home,
+    studio::{Goal, Planning, RangeReview, ReviewRequest, Sitting},
+};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -11,8 +11,9 @@ use forge_core::{Diagnostic, Plan, TaskId};
 use forge_redact::Redactor;
 use forge_telemetry::{Artefact, Boundary, Event, Log};
 
+use crate::inventory::Inventory;
 use crate::prompt::{Library, Part};
-use crate::{Granularity, Home, Inventory, TelemetryOptions};
+use crate::{Granularity, Home, TelemetryOptions};
 
 /// How long the end of a run waits for the last events.
 const GRACE: Duration = Duration::from_secs(1);

@@ -51,6 +51,7 @@ pub enum Action {
 
 impl Project {
     /// What only a person can do comes first, then what stops a run, then the run, then completion.
+    #[doc(hidden)]
     pub fn next(&self, options: &Options) -> Result<Next> {
         let is_live = RunLock::holder(&self.store).is_some();
         if let Some(question) = self.questions().into_iter().next() {

@@ -8,6 +8,7 @@ use forge_agent::Agent;
 use forge_core::doubt::Mode;
 use forge_core::{Budget, PathPattern, PhaseId, Script, TaskId};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Cast;
@@ -112,6 +113,13 @@ pub struct Scanner {
     pub report: PathPattern,
 }
 
+impl Scanner {
+    /// A command, and where it writes its report.
+    pub fn new(command: Script, report: PathPattern) -> Self {
+        Self { command, report }
+    }
+}
+
 impl GateOptions {
     /// Whether the person `Name <address>` may approve.
     pub(crate) fn may_approve(&self, person: &str) -> bool {
@@ -122,7 +130,7 @@ impl GateOptions {
 }
 
 /// Which changes are reviewed, and how.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ReviewOptions {
@@ -135,7 +143,7 @@ pub struct ReviewOptions {
 }
 
 /// Which changes are reviewed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ReviewWhen {
@@ -208,7 +216,7 @@ pub struct TelemetryOptions {
 }
 
 /// What one event of a run's telemetry covers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Granularity {
@@ -253,8 +261,9 @@ pub struct SandboxOptions {
 }
 
 /// Whether commands are confined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum SandboxMode {
     /// Where bubblewrap works, and with a warning where it does not.
     #[default]
@@ -283,6 +292,7 @@ impl Default for Remote {
 
 impl Deadline {
     /// The moment, for a run that starts at `start`.
+    #[doc(hidden)]
     pub fn moment(self, start: Timestamp) -> Timestamp {
         match self {
             Self::After(length) => start.checked_add(length).unwrap_or(Timestamp::MAX),
@@ -292,8 +302,9 @@ impl Deadline {
 }
 
 /// When a task may start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Schedule {
     /// As soon as it is ready, longest remaining path first.
     #[default]
@@ -316,6 +327,7 @@ pub struct Request {
 
 impl Options {
     /// How many trees are checked at once, at most.
+    #[doc(hidden)]
     pub fn check_jobs(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         self.verify_jobs

@@ -39,6 +39,7 @@ impl Project {
 
     /// Reads only as much as the [`status`](Self::status) of `phase` needs, which in a project of
     /// many phases is far quicker. The others may seem not to exist.
+    #[doc(hidden)]
     pub fn open_for_status(folder: &Path, phase: Option<&PhaseId>) -> Result<Self> {
         let repo = discover(folder)?;
         let ledger = Ledger::excerpt(&Store::new(repo.common_dir()), phase)?;
@@ -62,23 +63,21 @@ impl Project {
     }
 
     /// The name of the checkout's folder.
+    #[doc(hidden)]
     pub fn name(&self) -> String {
         self.root().file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// Its repository.
+    #[doc(hidden)]
     pub fn repo(&self) -> &Repo {
         &self.repo
     }
 
     /// Where its journal, locks and logs are.
+    #[doc(hidden)]
     pub fn store(&self) -> &Store {
         &self.store
-    }
-
-    /// What the journal says.
-    pub fn ledger(&self) -> &Ledger {
-        &self.ledger
     }
 
     /// The plans, with the halves of split tasks whether or not their files are delivered yet.
@@ -116,6 +115,7 @@ impl Project {
     }
 
     /// All that its status is drawn from, and whether a process is running it.
+    #[doc(hidden)]
     pub fn state(&self, phase: Option<&PhaseId>) -> Result<(PhaseState, bool)> {
         let id = self.phase_in_hand(phase)?;
         let live = self.ledger.latest() == Some(&id) && RunLock::holder(&self.store).is_some();
@@ -131,12 +131,14 @@ impl Project {
     }
 
     /// The phase that new work would go to: the one that is running, or else the first unfinished one.
+    #[doc(hidden)]
     pub fn current_phase(&self) -> Result<PhaseId> {
         let running = self.ledger.latest().filter(|_| RunLock::holder(&self.store).is_some());
         running.cloned().map_or_else(|| self.first_unfinished(), Ok)
     }
 
     /// The checkout whose steering queue counts: that of the active run, or else this one.
+    #[doc(hidden)]
     pub fn steering_root(&self) -> PathBuf {
         let noted = RunLock::holder(&self.store)
             .and_then(|_| std::fs::read(self.store.checkout_note()).ok());
@@ -156,6 +158,7 @@ impl Project {
     }
 
     /// Reads a task's id as a person types it: in full, or as a plan number of the phase in hand.
+    #[doc(hidden)]
     pub fn task_id(&self, text: &str, phase: Option<&PhaseId>) -> Result<TaskId> {
         let id = match text.parse::<TaskId>() {
             Ok(id) => id,
@@ -172,6 +175,7 @@ impl Project {
     }
 
     /// The phase named, or else the one last run, or else the first unfinished one.
+    #[doc(hidden)]
     pub fn phase_in_hand(&self, named: Option<&PhaseId>) -> Result<PhaseId> {
         named.or(self.ledger.latest()).cloned().map_or_else(|| self.first_unfinished(), Ok)
     }

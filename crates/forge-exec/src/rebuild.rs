@@ -13,6 +13,7 @@ use crate::{Project, Result, work};
 impl Project {
     /// Rebuilds from the journal each file under `.planning/` that is missing or damaged, and
     /// returns their paths. A run does this by itself.
+    #[doc(hidden)]
     pub fn rebuild_views(mut self) -> Result<Vec<PathBuf>> {
         let mut recorder = self.lock()?;
         let rebuilt = self.rebuild(&recorder)?;

@@ -16,6 +16,7 @@ const DOTENV_LIMIT: u64 = 1 << 20;
 
 impl Project {
     /// What masks secrets here.
+    #[doc(hidden)]
     pub fn redactor(&self) -> Redactor {
         of_repo(&self.repo)
     }

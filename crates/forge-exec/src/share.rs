@@ -44,6 +44,15 @@ struct Arrival {
 }
 
 impl Project {
+    /// The phase named, or else the one last run, provided that it has a run to pack or to push.
+    fn phase_with_run(&self, named: Option<&PhaseId>, verb: &str) -> Result<PhaseId> {
+        let state = named.or(self.ledger.latest()).and_then(|phase| self.ledger.phase(phase));
+        state.filter(|state| state.started).map(|state| state.id.clone()).ok_or_else(|| {
+            let fault = Diagnostic::error(format!("there is no run to {verb}"));
+            fault.hint("`forge status` shows which phase was run here").into()
+        })
+    }
+
     /// Takes the arrival for the truth about its phase, if it should be, and says whether it is.
     /// The journal gets it only with the lock.
     fn welcome(&mut self, arrival: Arrival, notes: &mut Vec<Diagnostic>) -> Result<bool> {

@@ -14,10 +14,9 @@ use forge_journal::{Event, RunEvent};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-pub use self::critique::{Critique, Objection};
-pub use self::phases::Importing;
 pub use self::plan::{Goal, Planning};
 pub use self::range::{RangeReview, ReviewRequest};
+use crate::answers::{TRIES, unanswered};
 use crate::order::{Outage, Terms};
 use crate::prompt::ask_for_answer;
 use crate::recorder::Recorder;
@@ -97,8 +96,8 @@ impl<'a> Studio<'a> {
         })
     }
 
-    /// Asks for an answer that fits its schema and that `accept` takes, and asks once more with the
-    /// errors. `accept` is told whether it is the last try.
+    /// Asks for an answer that fits its schema and that `accept` takes, which is told whether it is
+    /// the last try.
     fn answer<T: JsonSchema + DeserializeOwned, R>(
         &mut self,
         seat: Seat,
@@ -106,21 +105,39 @@ impl<'a> Studio<'a> {
         prompt: impl Fn(&Site, &Path) -> Result<String>,
         accept: impl Fn(&Self, T, bool) -> Result<R, String>,
     ) -> Result<R> {
+        let prompt = |site: &Site, worktree: &Path, fault: Option<&str>| {
+            let mut text = prompt(site, worktree)?;
+            ask_for_answer(&mut text, role, fault);
+            Ok(text)
+        };
+        self.insist(seat, role, prompt, |studio, report, is_last| {
+            accept(studio, answers::read(report, &studio.site.redactor)?, is_last)
+        })
+    }
+
+    /// Asks until `accept` takes a report or the tries are used. `prompt` gets the last one's errors.
+    fn insist<R>(
+        &mut self,
+        seat: Seat,
+        role: Role,
+        prompt: impl Fn(&Site, &Path, Option<&str>) -> Result<String>,
+        accept: impl Fn(&Self, &Report, bool) -> Result<R, String>,
+    ) -> Result<R> {
         let mut fault = None;
-        for is_last in [false, true] {
-            let report = self.ask(seat, role, |site, worktree| {
-                let mut text = prompt(site, worktree)?;
-                ask_for_answer(&mut text, role, fault.as_deref());
-                Ok(text)
-            })?;
-            match answers::read(&report, &self.site.redactor)
-                .and_then(|it| accept(self, it, is_last))
-            {
+        for number in 1..=TRIES {
+            let report =
+                self.ask(seat, role, |site, worktree| prompt(site, worktree, fault.as_deref()))?;
+            match accept(self, &report, number == TRIES) {
                 Ok(answer) => return Ok(answer),
                 Err(errors) => fault = Some(errors),
             }
         }
-        Err(self.unanswered(role, &fault.unwrap_or_default()))
+        let message = format!("{}:\n{}", unanswered(role.name()), fault.unwrap_or_default());
+        let hint = format!(
+            "{} has what it said; try again, or give the role a stronger model",
+            self.logs(role).display()
+        );
+        Err(Diagnostic::error(message).hint(hint).into())
     }
 
     /// Runs one fresh agent in a copy that is then thrown away.
@@ -174,19 +191,6 @@ impl<'a> Studio<'a> {
     fn record(&mut self, event: RunEvent) -> Result<()> {
         let event = self.is_for_phase.then_some(Event::Run(event));
         self.recorder.record(&self.site.phase, event, |_, _| ())
-    }
-
-    fn unanswered(&self, role: Role, errors: &str) -> Error {
-        let fault = Diagnostic::error(format!(
-            "the {} agent twice gave no answer that could be used:\n{errors}",
-            role.name()
-        ));
-        fault
-            .hint(format!(
-                "{} has what it said; try again, or give the role a stronger model",
-                self.logs(role).display()
-            ))
-            .into()
     }
 
     fn logs(&self, role: Role) -> PathBuf {

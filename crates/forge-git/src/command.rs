@@ -50,6 +50,7 @@ pub enum Error {
     Spawn(#[source] io::Error),
     /// Git refused or failed.
     #[error("`git {command}` failed: {message}")]
+    #[non_exhaustive]
     Failed {
         /// The subcommand.
         command: String,
@@ -61,6 +62,7 @@ pub enum Error {
     TooLarge(io::Error),
     /// A file that git keeps could not be read or written.
     #[error("{}: {source}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file.
         path: PathBuf,

@@ -6,16 +6,19 @@
 //!
 //! No call runs a hook or starts garbage collection, and every ref update is synced to disk.
 //!
-//! ```no_run
+//! ```
 //! use forge_git::{Repo, Worktree};
 //!
-//! let repo = Repo::discover(".".as_ref())?;
+//! let (checkout, scratch) = (tempfile::tempdir()?, tempfile::tempdir()?);
+//! std::fs::write(checkout.path().join("README.md"), "A project")?;
+//! let repo = Repo::create(checkout.path(), "Ada", "ada@example.com", "Start")?;
 //! let head = repo.head()?.ok_or("no commit yet")?;
-//! let worktree = Worktree::open(&repo, "/tmp/scratch".as_ref(), &head)?;
+//!
+//! let worktree = Worktree::open(&repo, &scratch.path().join("work"), &head)?;
 //! worktree.reset(&head, &head, &[])?;
 //! std::fs::write(worktree.path().join("new.txt"), "hello")?;
 //! let tree = worktree.record(&worktree.changes()?)?;
-//! assert_ne!(tree, repo.tree_of(&head)?);
+//! assert_eq!(repo.changed_paths(&head, &tree)?, [std::path::Path::new("new.txt")]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -12,6 +12,7 @@ use crate::{Error, Repo, Result, command};
 
 /// Whose commit it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Author {
     /// The user's, signed if their settings ask for it.
     User,
@@ -21,6 +22,7 @@ pub enum Author {
 
 /// The result of a merge.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Merge {
     /// The merged tree, with conflict markers in any file that conflicts.
     pub tree: ObjectId,

@@ -7,6 +7,7 @@ use crate::command::{self, Git};
 
 /// A path that differs.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Change {
     /// The path from the top of the working tree.
     pub path: PathBuf,
@@ -16,6 +17,7 @@ pub struct Change {
 
 /// The ways in which a path differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ChangeKind {
     /// A tracked file was edited, or a submodule is at another commit.
     Modified,
@@ -32,6 +34,11 @@ pub enum ChangeKind {
 }
 
 impl Change {
+    /// A path that differs in this way.
+    pub fn new(path: PathBuf, kind: ChangeKind) -> Self {
+        Self { path, kind }
+    }
+
     /// Whether the path is one that git tracks.
     pub fn is_tracked(&self) -> bool {
         matches!(self.kind, ChangeKind::Modified | ChangeKind::Deleted | ChangeKind::DirtySubmodule)

@@ -12,6 +12,7 @@ use crate::{Branch, Repo, Result};
 
 /// One branch of a push.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Update {
     /// The branch on the remote.
     pub branch: Branch,
@@ -19,6 +20,13 @@ pub struct Update {
     pub to: ObjectId,
     /// The one commit that it may be moved away from other than by a fast-forward.
     pub replaces: Option<ObjectId>,
+}
+
+impl Update {
+    /// A fast-forward of `branch`.
+    pub fn new(branch: Branch, to: ObjectId) -> Self {
+        Self { branch, to, replaces: None }
+    }
 }
 
 impl Repo {

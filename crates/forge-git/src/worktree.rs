@@ -67,6 +67,8 @@ impl Worktree {
     /// Reuses the worktree at `path`, or registers one at `commit`. Anything else at `path` is
     /// deleted. Call [`reset`](Self::reset) before use.
     pub fn open(repo: &Repo, path: &Path, commit: &ObjectId) -> Result<Self> {
+        // Git would take a relative path from the top of the checkout.
+        let path = &std::path::absolute(path).map_err(Error::file(path))?;
         let parent = path.parent().unwrap_or(path);
         fs::create_dir_all(parent).map_err(Error::file(parent))?;
         match Self::find(repo, path) {

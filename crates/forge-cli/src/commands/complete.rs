@@ -2,7 +2,7 @@
 
 use forge_core::text::headline;
 use forge_core::{Basis, PhaseId};
-use forge_exec::{Completion, Error, Gap, GapCode, Project, Validity};
+use forge_exec::{Completion, Gap, Project, Validity};
 use serde_json::json;
 
 use super::Context;
@@ -11,12 +11,8 @@ use crate::exit::{Exit, Result};
 
 pub(crate) fn complete(context: &Context, phase: Option<&PhaseId>, strict: bool) -> Result<Exit> {
     let project = match Project::open(&context.folder) {
-        Err(Error::Journal(error @ forge_journal::Error::Damaged { .. })) => {
-            let gaps = [Gap::new(
-                GapCode::JournalDamaged,
-                error.to_string(),
-                error.diagnostic().hint.unwrap_or_default(),
-            )];
+        Err(error) if let Some(gap) = Gap::of_error(&error) => {
+            let gaps = [gap];
             let result = json!({"verdict": Validity::Rejected, "phase": phase, "errors": gaps, "receipts": []});
             return context.console.result(&result, || rejected(&gaps)).map(|()| Exit::Error);
         }

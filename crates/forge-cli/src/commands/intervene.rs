@@ -1,8 +1,7 @@
 //! `forge take` and `forge skip`.
 
+use forge_core::Diagnostic;
 use forge_core::text::list;
-use forge_core::{Diagnostic, TaskId};
-use serde::Serialize;
 
 use super::Context;
 use crate::console::plain;
@@ -31,30 +30,13 @@ pub(crate) fn take(context: &Context, id: &str) -> Result<Exit> {
 }
 
 pub(crate) fn skip(context: &Context, id: &str, why: Option<&str>) -> Result<Exit> {
-    #[derive(Serialize)]
-    struct Skipped<'a> {
-        deferred: &'a [TaskId],
-    }
     let project = context.shared_project()?;
     let id = project.task_id(id, None)?;
-    let elsewhere = project
-        .catalog()
-        .original_dependents(&id)
-        .into_iter()
-        .filter(|other| other.phase() != id.phase());
-    let elsewhere = list(elsewhere);
     context.warn_if_shared(&project, id.phase(), "`forge push` sends it");
-    let deferred = project.skip(&id, why)?;
-    if !elsewhere.is_empty() {
-        let warning = Diagnostic::warning(format!(
-            "in other phases, {elsewhere} cannot run until {id} is done"
-        ));
-        context
-            .console
-            .diagnostics(&[warning.hint("resolve it later, or take it out of their dependencies")]);
-    }
-    context.console.result(&Skipped { deferred: &deferred }, || {
-        let others = list(deferred.iter().skip(1));
+    let skipped = project.skip(&id, why)?;
+    context.console.diagnostics(&skipped.warnings);
+    context.console.result(&skipped, || {
+        let others = list(skipped.deferred.iter().skip(1));
         let others = if others.is_empty() { others } else { format!(", and with it what depends on it: {others}") };
         format!("Deferred {id}{others}.\n`forge run {}` carries on without it; `forge run --redo {id}` brings it back.", id.phase())
     })?;

@@ -19,17 +19,8 @@ pub(crate) fn push(context: &Context, phase: Option<&PhaseId>) -> Result<Exit> {
     let limits = Limits { push: true, ..Limits::default() };
     let project = context.shared_project_under(&limits)?;
     let options = settings::options(project.root(), &limits)?;
-    let state = phase.or(project.ledger().latest()).and_then(|phase| project.ledger().phase(phase));
-    let Some(phase) = state.filter(|state| state.started).map(|state| state.id.clone()) else {
-        return Err(Diagnostic::error("there is no run to push")
-            .hint("`forge status` shows which phase was run")
-            .into());
-    };
     let remote = options.remote.name.clone();
-    let faults = project.share(&phase, options)?;
-    if faults.iter().any(Diagnostic::is_error) {
-        return Err(faults.into());
-    }
+    let (phase, faults) = project.share(phase, options)?;
     context.console.diagnostics(&faults);
     let pushed = Pushed { phase: &phase, remote: &remote, warnings: &faults };
     context

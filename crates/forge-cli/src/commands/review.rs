@@ -40,7 +40,8 @@ pub(crate) fn review(context: &Context, args: &ReviewArgs) -> Result<Exit> {
         exit: if failed.exit == Exit::CtrlC { failed.exit } else { Exit::CannotJudge },
         ..failed
     };
-    let RangeReview { criteria, findings, usage, .. } = &ask(context, args).map_err(unjudged)?;
+    let review = ask(context, args).map_err(unjudged)?;
+    let RangeReview { criteria, findings, usage, .. } = &review;
     let with = |fate| findings.iter().filter(|it| it.fate == fate).collect::<Vec<_>>();
     let criteria = criteria.iter().map(|(it, said)| Judged {
         id: &it.id,
@@ -50,7 +51,7 @@ pub(crate) fn review(context: &Context, args: &ReviewArgs) -> Result<Exit> {
     });
     let (accepted, rejected, deferred) =
         (with(Fate::Accepted), with(Fate::Rejected), with(Fate::Deferred));
-    let ok = !accepted.iter().any(|it| it.is_grave());
+    let ok = review.has_passed();
     let reviewed = Reviewed {
         ok,
         criteria: criteria.collect(),

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use forge_channels::Notifier;
+use forge_core::Diagnostic;
 use forge_core::text::{abridge, list};
-use forge_core::{Diagnostic, PhaseId};
 use forge_exec::{Deadline, Error, Finished, Goal, Options, Project, Request, Run, Update};
 use forge_journal::{Outcome, Status};
 use jiff::Timestamp;
@@ -39,7 +39,10 @@ pub(crate) fn run(context: &Context, args: &RunArgs) -> Result<Exit> {
     let mut request = Request::default();
     request.phase = args.positional_phase.clone().or_else(|| args.phase.clone());
     if let Some(file) = &args.from_bundle {
-        request.phase = Some(unpack(context, &mut project, file, request.phase)?);
+        let (phase, warnings) =
+            project.open_bundle(&context.folder.join(file), request.phase.as_ref())?;
+        context.console.diagnostics(&warnings);
+        request.phase = Some(phase);
     }
     for id in &args.redo {
         request.redo.push(project.task_id(id, request.phase.as_ref())?);
@@ -76,19 +79,6 @@ pub(crate) fn run(context: &Context, args: &RunArgs) -> Result<Exit> {
         return Ok(Exit::NeedsPerson);
     }
     Ok(exit)
-}
-
-fn unpack(
-    context: &Context,
-    project: &mut Project,
-    file: &Path,
-    named: Option<PhaseId>,
-) -> Result<PhaseId> {
-    let (packed, warnings) = project.open_bundle(&context.folder.join(file))?;
-    context.console.diagnostics(&warnings);
-    let Some(named) = named.filter(|named| *named != packed) else { return Ok(packed) };
-    let fault = Diagnostic::error(format!("{} holds phase {packed}, not {named}", file.display()));
-    Err(fault.hint("leave out the phase, or give that phase's bundle").into())
 }
 
 pub(crate) fn resolve(context: &Context, id: &str, allow_unverified: bool) -> Result<Exit> {

@@ -113,24 +113,23 @@ pub(crate) fn docket(review: &Review, judge: Judge) -> Vec<&Concern> {
     }
 }
 
-/// What comes of the report of a judge that ran to its end.
+/// What comes of the report of a judge that ran to its end, or what is wrong with it.
 pub(crate) fn advice(
     site: &Site,
     review: &Review,
     subject: &Subject,
     judge: Judge,
     report: &Report,
-) -> Advice {
+) -> Result<Advice, String> {
     let (docket, redactor) = (docket(review, judge), &site.redactor);
-    let advice = match judge {
+    match judge {
         Judge::Triage => read(report, redactor).and_then(|it| triaged(it, &docket)),
         Judge::Reproduce => {
             read(report, redactor).and_then(|it| reproduced(it, &docket, site, subject))
         }
         Judge::Ruling => read(report, redactor).and_then(|it| ruled(it, &docket)),
         _ => read(report, redactor).and_then(|it| reviewed(it, review, subject)),
-    };
-    advice.unwrap_or_else(|errors| Advice::Malformed { errors })
+    }
 }
 
 fn reviewed(answer: Reviewed, review: &Review, subject: &Subject) -> Result<Advice, String> {

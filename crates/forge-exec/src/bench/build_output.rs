@@ -30,8 +30,7 @@ pub(super) fn fold(
                         looks_like_output(worktree, folder) && !worktree.tracks(folder)?;
                     verdicts.insert(folder.to_owned(), is_output);
                     kept.extend(
-                        is_output
-                            .then(|| Change { path: folder.to_owned(), kind: ChangeKind::Ignored }),
+                        is_output.then(|| Change::new(folder.to_owned(), ChangeKind::Ignored)),
                     );
                 }
                 // A plan that lists `src/` does not thereby ask for `src/__pycache__`.

@@ -8,11 +8,9 @@ use forge_repair::breaker::{self, Round, Trip};
 
 use super::Coordinator;
 use crate::answers::review::docket;
+use crate::answers::{TRIES, unanswered};
 use crate::order::{Job, Order};
 use crate::{ReviewWhen, Seat};
-
-/// An answer that cannot be used gets one more try.
-const TRIES: usize = 2;
 
 enum Due {
     Ask(Judge),
@@ -49,9 +47,7 @@ impl Coordinator {
         let has = |judge| !docket(review, judge).is_empty();
         let ask = |judge| match &review.faults[..] {
             [.., last] if review.faults.len() >= TRIES => Due::End(ReviewEnding::Unanswered {
-                errors: format!(
-                    "the {judge} agent twice gave no answer that could be used: {last}"
-                ),
+                errors: format!("{}: {last}", unanswered(judge)),
             }),
             _ if budget_spent => Due::Stop(Stoppage::Budget),
             _ => Due::Ask(judge),

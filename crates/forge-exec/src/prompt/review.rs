@@ -61,7 +61,13 @@ impl Brief<'_> {
         }
     }
 
-    pub(crate) fn prompt(&self, judge: Judge, worktree: &Path) -> Result<String> {
+    /// `fault` is what was wrong with the last answer.
+    pub(crate) fn prompt(
+        &self,
+        judge: Judge,
+        worktree: &Path,
+        fault: Option<&str>,
+    ) -> Result<String> {
         let Self { site, plan, review, subject, .. } = *self;
         let (title, job) = match judge {
             Judge::Triage => ("Triage the findings on", TRIAGE),
@@ -102,7 +108,7 @@ impl Brief<'_> {
             add(&mut prompt, "Earlier findings", &earlier(&placed(site, review, &subject.commit)?));
         }
         add(&mut prompt, "The findings", &lines(docket(review, judge)));
-        ask_for_answer(&mut prompt, Self::role(judge), review.faults.last().map(String::as_str));
+        ask_for_answer(&mut prompt, Self::role(judge), fault);
         Ok(plan
             .map_or_else(|| prompt.clone(), |plan| plan.author_roots.map_text(&prompt, worktree)))
     }

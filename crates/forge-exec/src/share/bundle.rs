@@ -19,23 +19,25 @@ impl Project {
     ///
     /// It leaves out the history that the remotes have, which a fresh clone brings along.
     pub fn bundle(&self, phase: Option<&PhaseId>, file: &Path) -> Result<PhaseId> {
-        let state = phase.or(self.ledger.latest()).and_then(|phase| self.ledger.phase(phase));
-        let Some(state) = state.filter(|state| state.started) else {
-            let fault = Diagnostic::error("there is no run to pack");
-            return Err(fault.hint("`forge status` shows which phase was run here").into());
-        };
+        let phase = self.phase_with_run(phase, "pack")?;
         if header(file).is_some_and(|lines| {
             lines.first().is_some_and(|first| !first.ends_with(b" git bundle"))
         }) {
             let fault = Diagnostic::error(format!("{} exists, and is no bundle", file.display()));
             return Err(fault.hint("name another file").into());
         }
-        write_bundle(&self.repo, &self.store, &state.id, file).map(|()| state.id.clone())
+        write_bundle(&self.repo, &self.store, &phase, file).map(|()| phase)
     }
 
     /// Picks up the run in a resume package, and returns its phase with any warnings. It outranks
     /// whatever else this clone has done with that phase, unless this clone has all of its records.
-    pub fn open_bundle(&mut self, file: &Path) -> Result<(PhaseId, Vec<Diagnostic>)> {
+    ///
+    /// A package of another phase than the one `expected` is refused.
+    pub fn open_bundle(
+        &mut self,
+        file: &Path,
+        expected: Option<&PhaseId>,
+    ) -> Result<(PhaseId, Vec<Diagnostic>)> {
         let source = file.display().to_string();
         let refuse = |why: &str, hint: &str| {
             Diagnostic::error(format!("cannot resume from {source}: {why}")).hint(hint)
@@ -52,6 +54,10 @@ impl Project {
             found.ok_or_else(|| refuse("it is a git bundle, and not Forge's", make))?;
         let package = Package::read(&self.repo, commit, &source)?;
         let (phase, branch) = (package.phase().clone(), package.tip().cloned());
+        if let Some(expected) = expected.filter(|expected| **expected != phase) {
+            let fault = Diagnostic::error(format!("{source} holds phase {phase}, not {expected}"));
+            return Err(fault.hint("leave out the phase, or give that phase's bundle").into());
+        }
         self.phase(&phase)?;
         let mut notes = Vec::new();
         self.welcome(Arrival { package, source, branch, is_demanded: true }, &mut notes)?;

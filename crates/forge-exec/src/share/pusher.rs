@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use forge_agent::Cancel;
-use forge_core::{Diagnostic, ObjectId};
+use forge_core::{Diagnostic, ObjectId, PhaseId};
 use forge_git::{Branch, Update};
 use forge_journal::{History, Standing};
 
 use super::package::{Package, Trees};
 use super::remote::{COPY, JOURNALS, Listing, TIMEOUT, fetch, run};
-use crate::Result;
 use crate::site::Site;
+use crate::{Error, Options, Project, Result};
 
 /// What a run that was signalled can spare.
 const HASTE: Duration = Duration::from_secs(2);
@@ -32,6 +32,36 @@ pub(crate) struct Pusher {
     /// The tips that Forge put there, or may have. Only from those is the branch moved by force.
     ours: Vec<ObjectId>,
     trees: Trees,
+}
+
+impl Project {
+    /// Pushes the run of a phase, by default the one last run, as this clone has it. Returns that
+    /// phase with any warnings.
+    #[doc(hidden)]
+    pub fn share(
+        mut self,
+        phase: Option<&PhaseId>,
+        options: Options,
+    ) -> Result<(PhaseId, Vec<Diagnostic>)> {
+        let phase = self.phase_with_run(phase, "push")?;
+        let _recorder = self.lock()?;
+        let faults = self.push(&phase, options)?;
+        if faults.iter().any(Diagnostic::is_error) {
+            Err(Error::Refused(faults))
+        } else {
+            Ok((phase, faults))
+        }
+    }
+
+    /// Returns what went wrong. The caller holds the run lock.
+    pub(crate) fn push(&self, phase: &PhaseId, options: Options) -> Result<Vec<Diagnostic>> {
+        let obstacles = self.obstacles_to_sharing(phase, &options.remote);
+        if !obstacles.is_empty() {
+            return Ok(obstacles);
+        }
+        let site = Site::new(self, options, phase.clone(), None, Cancel::default())?;
+        Ok(Pusher::new(&site)?.push_last(&site))
+    }
 }
 
 impl Pusher {
@@ -141,15 +171,16 @@ impl Pusher {
                 None => Package::pack(&site.repo, history, self.last.as_ref(), self.trees)?,
             };
         let journal = Branch::new(format!("forge/{}", names(site).1));
-        let mut updates =
-            vec![Update { branch: journal, to: package.commit.clone(), replaces: None }];
+        let mut updates = vec![Update::new(journal, package.commit.clone())];
         self.last = Some(package);
         let replaces = self.there.clone().filter(|there| self.ours.contains(there));
         if replaces.is_some()
             || self.there.as_ref().map_or(Ok(true), |there| site.repo.is_ancestor(there, &tip))?
         {
             self.ours.push(tip.clone());
-            updates.push(Update { branch: site.branch.clone(), to: tip, replaces });
+            let mut update = Update::new(site.branch.clone(), tip);
+            update.replaces = replaces;
+            updates.push(update);
         }
         Ok(updates)
     }

@@ -66,6 +66,7 @@ impl Project {
     }
 
     /// Whether [`consult`](Self::consult) found a run of `phase` on the remote.
+    #[doc(hidden)]
     pub fn is_shared(&self, phase: &PhaseId) -> bool {
         self.elsewhere.shared.contains(phase)
     }

@@ -52,6 +52,7 @@ pub struct Objection {
 
 impl Project {
     /// Has an agent object to the plans of a phase, and writes that beside them.
+    #[doc(hidden)]
     pub fn critique(mut self, id: &PhaseId, sitting: Sitting) -> Result<Critique> {
         let recorder = self.lock()?;
         let phase = self.phase(id)?.clone();

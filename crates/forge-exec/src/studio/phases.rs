@@ -32,6 +32,7 @@ pub struct Importing {
 
 impl Project {
     /// Makes a phase, by default the next, of spec-kit's `tasks.md` or Taskmaster's `tasks.json`.
+    #[doc(hidden)]
     pub fn import(
         &self,
         text: &str,
@@ -63,6 +64,7 @@ impl Project {
 
     /// The phase that a run would take, if that has a description and no plans. One that only the
     /// roadmap describes must be named.
+    #[doc(hidden)]
     pub fn unplanned(&self, named: Option<&PhaseId>) -> Option<PhaseId> {
         let id = named.cloned().or_else(|| self.first_unfinished().ok())?;
         (!self.has_plans(&id) && self.description(&id).is_some()).then_some(id)

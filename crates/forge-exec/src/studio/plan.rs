@@ -62,6 +62,7 @@ struct Outline {
 
 impl Project {
     /// Has an agent write the plans for a goal, unless they are there or a question about it is open.
+    #[doc(hidden)]
     pub fn plan(mut self, goal: Goal, sitting: Sitting) -> Result<Planning> {
         let mut recorder = self.lock()?;
         let text =

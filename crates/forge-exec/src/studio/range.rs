@@ -3,7 +3,7 @@
 use forge_core::review::{Concern, Fate, Judgement};
 use forge_core::{Criterion, Diagnostic, Evidence, Gate, GateReport, ObjectId, TaskId, Usage};
 use forge_gates::{debt, delta, tamper};
-use forge_journal::{Advice, Judge, Review, Subject};
+use forge_journal::{Judge, Review, Subject};
 
 use super::{Sitting, Studio};
 use crate::answers::review::{advice, docket};
@@ -36,6 +36,13 @@ pub struct RangeReview {
     pub usage: Usage,
 }
 
+impl RangeReview {
+    /// Whether triage accepted no blocking or important finding.
+    pub fn has_passed(&self) -> bool {
+        !self.findings.iter().any(|it| it.fate == Fate::Accepted && it.is_grave())
+    }
+}
+
 impl ReviewRequest {
     /// The change from `base` to `tip`, with no plan.
     pub fn new(base: ObjectId, tip: ObjectId) -> Self {
@@ -45,6 +52,7 @@ impl ReviewRequest {
 
 impl Project {
     /// Has a change reviewed, and the findings sorted. Nothing is reworked, and nothing is recorded.
+    #[doc(hidden)]
     pub fn review(mut self, request: &ReviewRequest, sitting: Sitting) -> Result<RangeReview> {
         let ReviewRequest { base, tip, .. } = request;
         let change = self.repo.change(base, tip)?;
@@ -87,32 +95,22 @@ impl Project {
         review.findings = (1..).zip(&request.previous.findings).map(earlier).collect();
         review.request(&subject);
 
-        let mut next = Some(Judge::Review);
-        while let Some(judge) = next {
-            let role = Brief::role(judge);
-            let report = studio.ask(Seat::of(judge), role, |site, worktree| {
-                let brief = Brief {
-                    site,
-                    plan: plan.as_deref(),
-                    guidance: &[],
-                    decisions: &[],
-                    review: &review,
-                    subject: &subject,
-                };
-                brief.prompt(judge, worktree)
-            })?;
-            match advice(&studio.site, &review, &subject, judge, &report) {
-                Advice::Malformed { errors } if !review.faults.is_empty() => {
-                    return Err(studio.unanswered(role, &errors));
-                }
-                advice => review.take(&advice),
+        for judge in [Judge::Review, Judge::Triage] {
+            if judge == Judge::Triage && docket(&review, judge).is_empty() {
+                break;
             }
-            let needs_triage = !docket(&review, Judge::Triage).is_empty();
-            next = if review.judgements.is_none() {
-                next
-            } else {
-                needs_triage.then_some(Judge::Triage)
-            };
+            let advice = studio.insist(
+                Seat::of(judge),
+                Brief::role(judge),
+                |site, worktree, fault| {
+                    let (plan, review, subject) = (plan.as_deref(), &review, &subject);
+                    let brief =
+                        Brief { site, plan, guidance: &[], decisions: &[], review, subject };
+                    brief.prompt(judge, worktree, fault)
+                },
+                |studio, report, _| advice(&studio.site, &review, &subject, judge, report),
+            )?;
+            review.take(&advice);
         }
         let judged = |criterion: Criterion| {
             let judgement = review.judgements.iter().flatten().find(|it| it.id == criterion.id)?;

@@ -16,6 +16,7 @@ const BATCH: usize = 40;
 impl Project {
     /// Has an agent suggest a command for each verify that has none, suggested or not. Returns those
     /// for which it knows none. A task that is done is passed over, unless all are.
+    #[doc(hidden)]
     pub fn suggest_checks(
         mut self,
         id: &PhaseId,
@@ -64,6 +65,7 @@ impl Project {
     }
 
     /// Confirms just these suggestions, as they were shown.
+    #[doc(hidden)]
     pub fn confirm_checks(&self, id: &PhaseId, shown: &[Suggestion]) -> Result<()> {
         if self.owner().has_started_this_process() {
             return Err(Diagnostic::error("an agent or a check cannot confirm a check")

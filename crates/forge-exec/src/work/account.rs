@@ -82,12 +82,8 @@ impl Account {
 }
 
 fn read(worktree: &Path, redactor: &Redactor) -> Result<Record, String> {
-    let file = worktree.join(RECORD_FILE);
-    // The agent could have put a link or a pipe in its place.
-    if !file.symlink_metadata().is_ok_and(|found| found.is_file()) {
-        return Ok(Record::default());
-    }
-    let text = forge_agent::read_output(&file, RECORD_LIMIT).map_err(|error| error.to_string())?;
-    let text = redactor.redact(&text);
-    Record::parse(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())
+    let text = forge_agent::read_written(&worktree.join(RECORD_FILE), RECORD_LIMIT)
+        .map_err(|error| format!("{RECORD_FILE}: {error}"))?;
+    let Some(text) = text else { return Ok(Record::default()) };
+    Record::parse(&redactor.redact(&text)).map_err(|error| error.to_string())
 }

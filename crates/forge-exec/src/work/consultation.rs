@@ -16,7 +16,8 @@ pub(super) fn consult(site: &Site, order: &ConsultOrder, tether: Tether) -> Resu
     let desk = Desk::prepare(site, Seat::of(*judge), &subject.commit, logs, terms, tether)?;
     let brief =
         Brief { site, plan: Some(plan), guidance: &terms.guidance, decisions, review, subject };
-    let prompt = brief.prompt(*judge, desk.bench.path())?;
+    let prompt =
+        brief.prompt(*judge, desk.bench.path(), review.faults.last().map(String::as_str))?;
     let report = desk.ask(Some(&plan.id), order.attempt, Brief::role(*judge), &prompt)?;
     let ended = Event::Task(plan.id.clone(), conclude(site, review, subject, *judge, &report));
     Ok(Answer { outage: desk::outage(&report), ..vec![ended].into() })
@@ -41,7 +42,8 @@ fn conclude(
 ) -> TaskEvent {
     let advice = match desk::interruption(report) {
         Some(reason) => Advice::CutOff { reason },
-        None => answers::review::advice(site, review, subject, judge, report),
+        None => answers::review::advice(site, review, subject, judge, report)
+            .unwrap_or_else(|errors| Advice::Malformed { errors }),
     };
     TaskEvent::ConsultationEnded { usage: report.usage, advice }
 }

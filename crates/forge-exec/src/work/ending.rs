@@ -120,11 +120,12 @@ pub(super) fn conclude(
         let ignored = captured.changes.iter().filter(|change| change.kind == ChangeKind::Ignored);
         let ignored = ignored.map(|change| &change.path).filter(|path| is_new(path));
         let ignored = ignored.take(10).map(|path| path.to_string_lossy().into_owned()).collect();
-        let failure =
-            agent_failure(report, plan, is_empty).filter(|_| kept.is_none()).or(captured.failure);
-        let account = Account::of(site, plan, &captured.changed, bench.path(), &occupant.scope);
         let takeaways =
             Takeaways::of(report, &site.store.attempt_logs(&plan.id, attempt), &site.redactor);
+        let refused = takeaways.refusal.map(|why| Failure::new(FailureKind::Agent, why));
+        let failure = agent_failure(report, plan, is_empty).filter(|_| kept.is_none());
+        let failure = failure.or(captured.failure).or(refused);
+        let account = Account::of(site, plan, &captured.changed, bench.path(), &occupant.scope);
         let decide = |doubt: &Doubt| doubt.clone().decide(&plan.id.to_string(), site.options.mode);
         let decisions: Vec<_> = takeaways.doubts.iter().map(decide).collect();
         owes_account = failure.is_none()
