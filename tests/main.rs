@@ -42,6 +42,7 @@ mod services;
 mod sharing;
 mod stats;
 mod steering;
+mod stored;
 mod task_gates;
 mod telemetry;
 mod wave_gates;

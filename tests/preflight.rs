@@ -3,6 +3,27 @@
 use crate::scratch::Scratch;
 
 #[test]
+fn an_input_past_its_limit_is_refused_by_name() {
+    let s = Scratch::new();
+    s.simple("1-01", "a", "").commit();
+    for (file, size, command, code, words) in [
+        (".planning/steering-queue.jsonl", "1025K", "steer", 0, "larger than 1 MiB"),
+        (".planning/steering-queue.jsonl", "1M", "steer More", 1, "remove the lines"),
+        (".planning/phases/1/PLAN-1-02.md", "8G", "plan check", 1, "larger than 1 MiB"),
+        ("tasks.md", "8G", "plan import tasks.md", 1, "over 16 MiB"),
+        ("forge.toml", "8G", "doctor", 1, "larger than 256 KiB"),
+    ] {
+        s.sh(&format!("truncate -s {size} {file}"));
+        s.forge(command).exits(code).says(&[file, words]);
+        s.sh(&format!("rm {file}"));
+    }
+    s.write("forge.toml", &format!("a = {}", "[".repeat(50_000)))
+        .forge("doctor")
+        .exits(1)
+        .says(&["forge.toml:1"]);
+}
+
+#[test]
 fn every_obstacle_is_named_at_once_and_no_agent_starts() {
     let s = Scratch::new();
     s.simple("1-01", "a", "09").settings("agent.command = ['./missing']").commit();

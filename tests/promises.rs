@@ -22,7 +22,7 @@ const PIECES: [&str; 10] = [
 ];
 const FACES: [&str; 3] = ["mcp", "panel", "channels"];
 
-fn source(path: &str) -> PathBuf {
+pub(crate) fn source(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 

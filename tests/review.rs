@@ -293,16 +293,3 @@ fn a_range_is_reviewed_alone_and_two_rounds_are_compared() {
     .exits(3);
     delta(old, json!({"verdict": "fine"})).exits(2);
 }
-
-#[test]
-fn the_published_schemas_are_those_in_force() {
-    let (s, folder) = (Scratch::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../schemas"));
-    for role in forge_exec::ANSWERING_ROLES.map(|role| role.name()) {
-        let advice = format!("run `forge schema {role} > schemas/{role}.json`");
-        assert_eq!(
-            s.forge(&format!("schema {role}")).exits(0).stdout,
-            s.read(format!("{folder}/{role}.json")),
-            "{advice}"
-        );
-    }
-}

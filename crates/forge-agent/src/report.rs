@@ -116,5 +116,6 @@ fn mask_result(agent: &Agent, logs: &Path, written: String) -> io::Result<String
 
 pub(crate) fn priced(agent: &Agent, usage: Usage) -> Usage {
     let reported = usage.cost_usd.filter(|cost| cost.is_finite() && *cost >= 0.0);
-    Usage { cost_usd: reported.or_else(|| agent.prices?.of(&usage)), ..usage }
+    let cost = reported.or_else(|| agent.prices?.of(&usage));
+    Usage::new(usage.input_tokens, usage.cached_tokens, usage.output_tokens, cost)
 }

@@ -42,7 +42,7 @@ impl ResultFile {
 
     pub(crate) fn usage(&self) -> Usage {
         let Self { input_tokens, cached_tokens, output_tokens, cost_usd, .. } = *self;
-        Usage { input_tokens, cached_tokens, output_tokens, cost_usd }
+        Usage::new(input_tokens, cached_tokens, output_tokens, cost_usd)
     }
 }
 

@@ -156,12 +156,7 @@ mod tests {
         ];
         for (kind, cost_usd, events) in streams {
             let read = transcript(kind, &events);
-            let usage = Usage {
-                input_tokens: Some(100),
-                cached_tokens: Some(30),
-                output_tokens: Some(10),
-                cost_usd,
-            };
+            let usage = Usage::new(Some(100), Some(30), Some(10), cost_usd);
             assert_eq!(
                 (read.text.as_str(), read.usage, read.trouble),
                 ("All set.", usage, None),

@@ -132,8 +132,9 @@ impl Webhook {
     }
 
     fn warning(&self, what: &str, fault: Diagnostic) -> Diagnostic {
-        let warning = Diagnostic::warning(format!("{} {what}: {}", self.name(), fault.message));
-        Diagnostic { hint: fault.hint, ..warning }
+        let mut warning = Diagnostic::warning(format!("{} {what}: {}", self.name(), fault.message));
+        warning.hint = fault.hint;
+        warning
     }
 }
 

@@ -122,8 +122,7 @@ pub(crate) fn from_file(root: &Path) -> Result<Options, Diagnostic> {
     options.gates.scope_blocks = gates.scope_blocks;
     options.gates.approve_tier_2 = gates.approve_tier_2;
     options.gates.approvers = gates.approvers;
-    options.gates.scanner =
-        gates.scanner.map(|given| Scanner { command: given.command, report: given.report });
+    options.gates.scanner = gates.scanner.map(|given| Scanner::new(given.command, given.report));
     options.gates.retention = gates.retention;
     options.gates.audit = gates.audit.filter(is_given);
     options.graph.enabled = graph.enabled.unwrap_or(options.graph.enabled);
@@ -176,7 +175,7 @@ fn configured_agent(section: AgentSection, usual: Option<&Agent>) -> Option<Agen
 }
 
 fn budget(tokens: Option<Tokens>, usd: Option<Dollars>) -> Budget {
-    Budget { tokens: tokens.map(|tokens| tokens.0), usd: usd.map(|usd| usd.0) }
+    Budget::new(tokens.map(|tokens| tokens.0), usd.map(|usd| usd.0))
 }
 
 pub(crate) fn budget_from_environment() -> Result<Option<u32>, Diagnostic> {

@@ -19,6 +19,7 @@ pub const PLANNING_DIR: &str = ".planning";
 pub const PHASES_DIR: &str = ".planning/phases";
 
 /// The file that is in a phase's folder while its plans are being written, and lists them.
+#[doc(hidden)]
 pub const UNFINISHED_MARKER: &str = "UNFINISHED.txt";
 
 /// The plans of a repository.
@@ -108,6 +109,7 @@ impl Catalog {
     }
 
     /// The error for a command that needs plans and finds none.
+    #[doc(hidden)]
     pub fn no_plans() -> Diagnostic {
         Diagnostic::error(format!("there are no plans in {PHASES_DIR}/")).hint(format!(
             "run `forge plan new \"GOAL\"`, or write one as {PHASES_DIR}/1/PLAN-1-01.md: <task><action>what to do</action></task>"

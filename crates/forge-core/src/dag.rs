@@ -11,6 +11,7 @@ use crate::{PathPattern, TaskId};
 
 /// What the DAG needs to know of a task.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Node {
     /// The task's id.
     pub id: TaskId,
@@ -41,6 +42,7 @@ pub struct Dag {
 
 /// Why tasks cannot be ordered.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum DagError {
     /// Two tasks have one id.
     #[error("there are two tasks with the id {0}")]

@@ -76,6 +76,7 @@ pub enum Source {
 /// Whether a person is there to be asked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Mode {
     /// Nobody is.
     #[default]

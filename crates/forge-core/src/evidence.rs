@@ -10,6 +10,7 @@ use crate::{GateReport, Receipt, TaskId};
 /// The checks that ran on a task's tree, and what was left unchecked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Evidence {
     /// The commands that Forge ran and accepted.
     pub checks: Vec<Check>,
@@ -41,6 +42,7 @@ pub enum Reach {
 /// How much depends on a change.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Extent {
     /// The symbols that it adds, changes or removes.
     pub symbols: usize,
@@ -61,6 +63,7 @@ pub struct Extent {
 /// A command that Forge ran and accepted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Check {
     /// Whose command it is.
     pub origin: CheckOrigin,
@@ -71,10 +74,22 @@ pub struct Check {
     pub known_failures: Option<KnownFailures>,
 }
 
+impl Check {
+    /// That command, as it fared.
+    pub fn new(
+        origin: CheckOrigin,
+        command: String,
+        known_failures: Option<KnownFailures>,
+    ) -> Self {
+        Self { origin, command, known_failures }
+    }
+}
+
 /// Where a check's command comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum CheckOrigin {
     /// The project check.
     Project,
@@ -85,6 +100,7 @@ pub enum CheckOrigin {
 /// The ways in which a command fails, each with how often it does.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct KnownFailures {
     /// Failing tests by name.
     pub tests: BTreeMap<String, u32>,
@@ -111,6 +127,21 @@ pub enum Strength {
 }
 
 impl Evidence {
+    /// What was and was not checked, before any gate has spoken.
+    pub fn new(checks: Vec<Check>, not_checked: Vec<String>) -> Self {
+        Self { checks, not_checked, ..Self::default() }
+    }
+
+    /// The same, with what the gates said.
+    pub fn with_gates(self, gates: Vec<GateReport>) -> Self {
+        Self { gates, ..self }
+    }
+
+    /// The same, with what the code graph said.
+    pub fn with_reach(self, reach: Option<Reach>) -> Self {
+        Self { reach, ..self }
+    }
+
     /// How far this evidence can be trusted.
     pub fn strength(&self) -> Strength {
         if self.checks.is_empty() {

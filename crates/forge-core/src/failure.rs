@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 /// A failed attempt: its kind, a sentence, and the output that shows it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Failure {
     /// What went wrong.
     pub kind: FailureKind,

@@ -8,7 +8,9 @@
 //! use forge_core::{Dag, Node};
 //!
 //! let task = |id: &str, file: &str| -> Result<Node, Box<dyn std::error::Error>> {
-//!     Ok(Node { writes: vec![file.parse()?], ..Node::new(id.parse()?) })
+//!     let mut node = Node::new(id.parse()?);
+//!     node.writes.push(file.parse()?);
+//!     Ok(node)
 //! };
 //! let dag = Dag::new(vec![
 //!     task("1-01", "src/api/")?,

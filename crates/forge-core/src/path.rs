@@ -11,6 +11,7 @@ pub struct PathPattern(String);
 
 /// Text that names no place in the repository.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum PathError {
     /// An absolute path, or one that climbs out with `..`.
     #[error("`{0}` leaves the repository")]

@@ -79,6 +79,7 @@ pub struct Step {
 
 /// A task that must land first.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Dependency {
     /// The task.
     pub id: TaskId,
@@ -97,6 +98,7 @@ pub struct Reference {
 
 /// The two ways of naming plan and summary files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Format {
     /// `PLAN-3-05.md` and `SUMMARY-3-05.md`.
     Forge,

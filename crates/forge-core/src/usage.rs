@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Usage {
     /// Tokens read, cached ones included.
     pub input_tokens: Option<u64>,
@@ -22,6 +23,7 @@ pub struct Usage {
 /// The most that may be spent. `None` is no limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Budget {
     /// Tokens read and written.
     pub tokens: Option<u64>,
@@ -30,6 +32,11 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// A limit on either, or on both.
+    pub fn new(tokens: Option<u64>, usd: Option<f64>) -> Self {
+        Self { tokens, usd }
+    }
+
     /// The limit that `usage` has reached, if any, as in `$5.20 of $5.00`.
     pub fn reached_by(&self, usage: &Usage) -> Option<String> {
         let tokens = usage.tokens().zip(self.tokens).filter(|(spent, limit)| spent >= limit);
@@ -50,6 +57,16 @@ impl Budget {
 }
 
 impl Usage {
+    /// As much as is known of each.
+    pub fn new(
+        input_tokens: Option<u64>,
+        cached_tokens: Option<u64>,
+        output_tokens: Option<u64>,
+        cost_usd: Option<f64>,
+    ) -> Self {
+        Self { input_tokens, cached_tokens, output_tokens, cost_usd }
+    }
+
     /// Tokens read and written.
     pub fn tokens(&self) -> Option<u64> {
         either(self.input_tokens, self.output_tokens, u64::saturating_add)

@@ -43,6 +43,7 @@ pub struct Script(String);
 
 /// Why a command is no evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Flaw {
     /// It exits 0 whatever happens, like `npm test || echo PASS`.
     CannotFail,
@@ -141,6 +142,7 @@ impl Script {
     }
 
     /// The files to which it sends output with `>` and its kin.
+    #[doc(hidden)]
     pub fn redirections(&self) -> Vec<String> {
         let mut is_comparing = false;
         let tokens = tokens::tokenize(&self.0).unwrap_or_default().into_iter();
@@ -156,6 +158,7 @@ impl Script {
     }
 
     /// The words of each simple command, without leading assignments or wrappers such as `env`.
+    #[doc(hidden)]
     pub fn commands(&self) -> Vec<Vec<String>> {
         let list = syntax::parse(&self.0).unwrap_or_default();
         let calls = syntax::calls(&list).into_iter();

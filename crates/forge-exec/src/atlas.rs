@@ -127,13 +127,13 @@ fn extent(impact: &Impact, change: &[FileChange]) -> Extent {
     let mut files = impact.files();
     files.retain(|(path, _)| change.iter().all(|file| file.path != Path::new(path)));
     let touched = impact.changed.iter().chain(&impact.removed);
-    Extent {
-        symbols: touched.filter(|place| place.kind.is_symbol()).count(),
-        files: files.len(),
-        direct: files.iter().filter(|(_, distance)| *distance == 1).count(),
-        nearest: files.iter().take(NAMED).map(|(path, _)| (*path).to_owned()).collect(),
-        tests: impact.tests.len(),
-        nearest_tests: impact.tests.iter().take(NAMED).map(|test| test.path.clone()).collect(),
-        unread: impact.unread.len(),
-    }
+    let mut extent = Extent::default();
+    extent.symbols = touched.filter(|place| place.kind.is_symbol()).count();
+    extent.files = files.len();
+    extent.direct = files.iter().filter(|(_, distance)| *distance == 1).count();
+    extent.nearest = files.iter().take(NAMED).map(|(path, _)| (*path).to_owned()).collect();
+    extent.tests = impact.tests.len();
+    extent.nearest_tests = impact.tests.iter().take(NAMED).map(|test| test.path.clone()).collect();
+    extent.unread = impact.unread.len();
+    extent
 }

@@ -93,8 +93,7 @@ impl Options {
     }
 
     pub(crate) fn worker(&self, seat: Seat) -> Worker {
-        let named =
-            |agent: &Agent| Worker { agent: agent.kind.to_string(), model: agent.model.clone() };
+        let named = |agent: &Agent| Worker::new(agent.kind.to_string(), agent.model.clone());
         self.agent_for(seat).map(named).unwrap_or_default()
     }
 

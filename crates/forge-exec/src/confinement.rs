@@ -64,6 +64,7 @@ impl Site {
             }
             () => return failure,
         };
-        Failure { message: format!("{} ({hint})", failure.message), ..failure }
+        Failure::new(failure.kind, format!("{} ({hint})", failure.message))
+            .with_output(failure.output)
     }
 }

@@ -84,13 +84,7 @@ impl Project {
         let log = Log(self.store.attempt_log(id, task.attempt_number(), LogFile::Setup));
         opened.setup_failure = verdict(bench.furnish(&base, &tree, &log))?.err();
         opened.path = bench.path().to_owned();
-        let taken = Taken {
-            path: opened.path.clone(),
-            base,
-            tree,
-            conflicts: opened.conflicts.clone(),
-            head,
-        };
+        let taken = Taken::new(opened.path.clone(), base, tree, opened.conflicts.clone(), head);
         recorder.record(
             id.phase(),
             [Event::Task(id.clone(), TaskEvent::Taken(taken))],
@@ -108,7 +102,7 @@ impl Project {
             |why| format!("a person skipped it: {why}"),
         );
         let mut next =
-            Some(Event::Task(id.clone(), TaskEvent::Pruned(Deferral { reason, blocked_by: None })));
+            Some(Event::Task(id.clone(), TaskEvent::Pruned(Deferral::new(reason, None))));
         let mut deferred = Vec::new();
         while let Some(event) = next {
             state.apply(&event);

@@ -106,6 +106,7 @@ pub struct GateOptions {
 
 /// A command that writes a SARIF report.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Scanner {
     /// The command.
     pub command: Script,

@@ -215,7 +215,7 @@ impl Duty {
     pub(crate) fn broken(&self, failure: Failure) -> Failure {
         let message =
             format!("the verify of {} no longer passes: {}", self.plan.id, failure.message);
-        Failure { kind: FailureKind::BrokeOtherTask, message, ..failure }
+        Failure::new(FailureKind::BrokeOtherTask, message).with_output(failure.output)
     }
 }
 

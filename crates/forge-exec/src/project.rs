@@ -138,8 +138,7 @@ impl Project {
     }
 
     /// The checkout whose steering queue counts: that of the active run, or else this one.
-    #[doc(hidden)]
-    pub fn steering_root(&self) -> PathBuf {
+    pub(crate) fn steering_root(&self) -> PathBuf {
         let noted = RunLock::holder(&self.store)
             .and_then(|_| std::fs::read(self.store.checkout_note()).ok());
         noted

@@ -76,8 +76,7 @@ impl Project {
                 Diagnostic::warning("a secret in the answer was masked, and no agent will see it");
             warning.hint("put it in an environment variable, and name that with `forge steer`")
         });
-        Reply { decision_id: question.decision.id.clone(), by: by.clone(), answer: masked }
-            .send(&self.store)?;
+        Reply::new(question.decision.id.clone(), by.clone(), masked).send(&self.store)?;
         let mut ruled = self.take_mail(&question.phase, by, options, |_| Ok(()))?;
         ruled.errors.extend(warning);
         Ok(ruled)

@@ -141,7 +141,7 @@ pub(crate) fn for_mode(state: &mut PhaseState, mode: Mode) -> Vec<Event> {
     });
     let close = |(task, it): (Option<&TaskId>, &Decided)| {
         let answer = "Nobody is asked in an autonomous run, so the default stands.".to_owned();
-        let reply = Reply { decision_id: it.id.clone(), by: "Forge".to_owned(), answer };
+        let reply = Reply::new(it.id.clone(), "Forge".to_owned(), answer);
         match task {
             Some(id) => Event::Task(id.clone(), TaskEvent::Answered(reply)),
             None => Event::Run(RunEvent::Answered(reply)),
@@ -163,14 +163,16 @@ fn standing_for(state: &PhaseState, id: &TaskId) -> Vec<TaskId> {
 /// The event that records the phase's plans, unless the state already has them as they are.
 pub(crate) fn plans_read(state: &PhaseState, catalog: &Catalog, phase: &Phase) -> Option<Event> {
     let dag = catalog.dag(phase.id()).ok();
-    let tasks = phase.plans().map(|plan| TaskInfo {
-        id: plan.id.clone(),
-        name: plan.name.clone(),
-        file: plan.location.file.clone(),
-        fingerprint: plan.fingerprint(),
-        dependencies: catalog.dependencies(plan),
-        wave: dag.as_ref().and_then(|dag| dag.wave_of(&plan.id)),
-        halves: phase.halves(&plan.id).cloned().collect(),
+    let tasks = phase.plans().map(|plan| {
+        TaskInfo::new(
+            plan.id.clone(),
+            plan.name.clone(),
+            plan.location.file.clone(),
+            plan.fingerprint(),
+            catalog.dependencies(plan),
+            dag.as_ref().and_then(|dag| dag.wave_of(&plan.id)),
+            phase.halves(&plan.id).cloned().collect(),
+        )
     });
     let tasks: Vec<TaskInfo> = tasks.collect();
     let is_known =
@@ -197,10 +199,10 @@ pub(crate) fn next_stranded(state: &PhaseState, among: &BTreeSet<TaskId>) -> Opt
             .dependencies
             .iter()
             .find(|id| matches!(state.stage(id), Some(Stage::Pruned(_))))?;
-        let deferral = Deferral {
-            reason: format!("it depends on {pruned}, which is deferred"),
-            blocked_by: Some(pruned.clone()),
-        };
+        let deferral = Deferral::new(
+            format!("it depends on {pruned}, which is deferred"),
+            Some(pruned.clone()),
+        );
         Some(Event::Task(task.info.id.clone(), TaskEvent::Pruned(deferral)))
     })
 }

@@ -159,7 +159,7 @@ impl Run {
                 add_halves(&mut project.catalog, id, plans);
             }
         }
-        let Worker { agent, model } = options.worker(Seat::Implement);
+        let Worker { agent, model, .. } = options.worker(Seat::Implement);
         let started = Event::Run(RunEvent::Started {
             agent,
             model,

@@ -99,8 +99,7 @@ impl Project {
     }
 
     /// A warning, where guidance comes after the agent that it is for.
-    #[doc(hidden)]
-    pub fn lateness(&self, phase: Option<&PhaseId>, task: Option<&TaskId>) -> Option<Diagnostic> {
+    fn lateness(&self, phase: Option<&PhaseId>, task: Option<&TaskId>) -> Option<Diagnostic> {
         let status = self.status(Some(task.map(TaskId::phase).or(phase)?)).ok()?;
         let Some(id) = task else {
             let is_over = status.status == RunStatus::Completed;

@@ -245,12 +245,12 @@ impl<'a> Syncing<'a> {
     }
 
     fn escalate(&self, trigger: String, error: String, action: String) -> RunEvent {
-        RunEvent::Escalated(Escalation {
+        RunEvent::Escalated(Escalation::new(
             trigger,
-            last_completed_task: self.state.last_completed.clone(),
+            self.state.last_completed.clone(),
             error,
-            action_needed: vec![action],
-            resume_command: format!("forge run {}", self.state.id),
-        })
+            vec![action],
+            format!("forge run {}", self.state.id),
+        ))
     }
 }

@@ -65,6 +65,7 @@ struct Claim {
 
 /// Adds a line to the audit log of the checkout at `root`, for what is decided outside any run. It is
 /// no part of the chain.
+#[doc(hidden)]
 pub fn append(root: &Path, entry: &impl Serialize) -> Result<(), Error> {
     let path = root.join(name());
     let append = || {

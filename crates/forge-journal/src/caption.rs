@@ -26,6 +26,7 @@ pub struct Caption {
 /// How to take an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Tone {
     /// It is routine.
     Plain,

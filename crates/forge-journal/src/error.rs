@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use forge_core::Diagnostic;
 
-use crate::FORMAT_VERSION;
+use crate::record::FORMAT_VERSION;
 
 /// Why the journal or a view cannot be read or written.
 #[derive(Debug, thiserror::Error)]

@@ -107,6 +107,7 @@ impl History {
 impl Journal {
     /// Makes `theirs` this journal's history of its phase in place of `ours`, and adds `sequel`.
     /// No record is removed.
+    #[doc(hidden)]
     pub fn take_over(
         &mut self,
         ours: &History,

@@ -42,6 +42,7 @@ impl Pause {
     }
 
     /// The latest request to the holder of `lock`.
+    #[doc(hidden)]
     pub fn received(store: &Store, lock: &RunLock) -> Option<Self> {
         let letter: Letter = serde_json::from_slice(&fs::read(path(store)).ok()?).ok()?;
         (letter.to == lock.holder).then_some(letter.pause)

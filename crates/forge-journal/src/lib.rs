@@ -2,7 +2,7 @@
 //!
 //! The [`Journal`] is the truth about a repository's runs, and has one writer. Replaying it gives
 //! a [`Ledger`] with a [`PhaseState`] for each phase. Everything else, from [`Status`] to the files
-//! that [`views`] writes under `.planning/`, is derived from those.
+//! under `.planning/`, is derived from those.
 //!
 //! ```
 //! use forge_journal::{Event, Journal, Ledger, RunEvent, RunLock, Store};
@@ -37,26 +37,31 @@ mod stats;
 mod status;
 mod steering;
 mod store;
+#[doc(hidden)]
 pub mod views;
 
-pub use caption::{Caption, Tone, clock};
+pub use caption::{Caption, Tone};
 pub use error::Error;
 pub use event::{
     Adoption, Advice, Approval, Candidate, Deferral, Disposal, Escalation, Event, Hold, Judge,
     Learning, Obligation, Outcome, Reopening, RepairOutcome, Reply, ReviewEnding, RunEvent,
     SplitPlan, Stoppage, Subject, Sync, Taken, TaskEvent, TaskInfo, Trial, Worker,
 };
-pub use history::{History, Standing};
-pub use inbox::{Pause, Ruling};
+pub use inbox::Pause;
 pub use lock::RunLock;
 pub use log::{Journal, Ledger};
 pub use progress::Progress;
-pub use record::{FORMAT_VERSION, Record};
+pub use record::Record;
 pub use state::{
-    Attempt, Done, Landing, Move, Outset, PhaseState, Review, Rewind, RunBranch, Stage, Task,
-    Timeline, Wait,
+    Attempt, Done, Landing, Outset, PhaseState, Review, RunBranch, Stage, Task, Timeline, Wait,
 };
 pub use stats::{Figures, Group, Repairs, Stats};
 pub use status::{DecisionView, RunStatus, Status, TaskStatus, TaskView};
 pub use steering::{Guidance, Scope, Steer, SteeringQueue};
 pub use store::{LogFile, Store};
+
+// For Forge's own crates.
+#[doc(hidden)]
+pub use self::{
+    caption::clock, history::History, history::Standing, inbox::Ruling, state::Move, state::Rewind,
+};

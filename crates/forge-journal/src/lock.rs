@@ -60,12 +60,14 @@ impl RunLock {
     }
 
     /// Returns once no process holds the lock.
+    #[doc(hidden)]
     pub fn await_release(store: &Store) -> Result<(), Error> {
         let path = store.folder().join("run.lock");
         File::open(&path).and_then(|file| FileExt::lock_shared(&file)).map_err(Error::file(&path))
     }
 
     /// A locked file to hand to the process that delivers. The next run waits until it is closed.
+    #[doc(hidden)]
     pub fn for_delivery(&self) -> Result<File, Error> {
         let file = File::create(&self.delivery).map_err(Error::file(&self.delivery))?;
         FileExt::lock(&file).map(|()| file).map_err(Error::file(&self.delivery))

@@ -118,6 +118,7 @@ impl Journal {
     }
 
     /// The lock that this writer holds.
+    #[doc(hidden)]
     pub fn lock(&self) -> Arc<RunLock> {
         Arc::clone(&self.lock)
     }
@@ -192,6 +193,7 @@ impl Ledger {
     }
 
     /// Takes `state` for that of its phase, as when another clone knows more. Nothing is written.
+    #[doc(hidden)]
     pub fn assume(&mut self, state: PhaseState) {
         let latest = self.latest.as_ref().and_then(|id| self.phases.get(id));
         if latest.is_none_or(|latest| latest.timeline.updated_at <= state.timeline.updated_at) {

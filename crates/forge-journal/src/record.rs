@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Event, RunEvent, TaskEvent};
 
 /// The version of the record format that this crate reads and writes.
-pub const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 1;
 
 const HASH_KEY: &str = r#","hash":""#;
 

@@ -145,6 +145,7 @@ impl PhaseState {
     }
 
     /// The move of the run branch that was decided on and not yet confirmed.
+    #[doc(hidden)]
     pub fn pending_move(&self) -> Option<Move> {
         let branch = self.branch.as_ref()?;
         let landing = self.landing.as_ref().and_then(|id| match self.stage(id)? {
@@ -157,6 +158,7 @@ impl PhaseState {
     }
 
     /// Whether any commit, summary or split plan has yet to reach the user's checkout.
+    #[doc(hidden)]
     pub fn owes_delivery(&self) -> bool {
         self.branch.as_ref().is_some_and(RunBranch::holds_work)
             || self.tasks.values().any(|task| task.owes_files)
@@ -177,6 +179,7 @@ impl PhaseState {
     }
 
     /// The guidance for an agent that starts on `id` now.
+    #[doc(hidden)]
     pub fn guidance_for(&self, id: &TaskId) -> Vec<&Guidance> {
         let is_meant = |steer: &&Steer| {
             let task = steer.guidance.task.as_ref().or(steer.applied_to.first());
@@ -211,6 +214,7 @@ impl PhaseState {
     }
 
     /// The same, with what the agents at work have spent so far.
+    #[doc(hidden)]
     pub fn spend_with<'a>(&self, live: impl IntoIterator<Item = &'a Usage>) -> String {
         let mut usage = self.usage;
         live.into_iter().for_each(|part| usage.add(part));

@@ -49,6 +49,7 @@ impl Store {
     }
 
     /// The file that names the checkout of the latest run. A repository may have several.
+    #[doc(hidden)]
     pub fn checkout_note(&self) -> PathBuf {
         self.0.join("checkout")
     }
@@ -69,46 +70,55 @@ impl Store {
     }
 
     /// The folder with the logs of an agent that was asked for a split, counted from 1.
+    #[doc(hidden)]
     pub fn split_logs(&self, task: &TaskId, number: u32) -> PathBuf {
         self.task_logs(task).join(format!("split-{number}"))
     }
 
     /// The folder with the logs of an agent of a task's reviews, counted from 1.
+    #[doc(hidden)]
     pub fn consultation_logs(&self, task: &TaskId, number: u32) -> PathBuf {
         self.task_logs(task).join(format!("review-{number}"))
     }
 
     /// The folder with the logs of the latest agents in a role that is for no one task.
+    #[doc(hidden)]
     pub fn role_logs(&self, role: &str) -> PathBuf {
         self.0.join("logs").join(role)
     }
 
     /// The output of the latest check on the user's commit.
+    #[doc(hidden)]
     pub fn base_log(&self) -> PathBuf {
         self.0.join("logs/base.log")
     }
 
     /// The output of the wave gates on one commit.
+    #[doc(hidden)]
     pub fn gates_log(&self, commit: &forge_core::ObjectId) -> PathBuf {
         self.gates_logs().join(format!("{}.log", commit.short()))
     }
 
     /// The folder with the output of the wave gates.
+    #[doc(hidden)]
     pub fn gates_logs(&self) -> PathBuf {
         self.0.join("logs/gates")
     }
 
     /// The folder in which other processes leave requests for the active run.
+    #[doc(hidden)]
     pub fn inbox(&self) -> PathBuf {
         self.0.join("inbox")
     }
 
     /// The JUnit report of each tree that the active run has checked.
+    #[doc(hidden)]
     pub fn reports(&self) -> PathBuf {
         self.0.join("reports")
     }
 
     /// Where an unfinished headless run leaves its resume package.
+    #[doc(hidden)]
     pub fn bundle(&self) -> PathBuf {
         self.0.join("resume.bundle")
     }
@@ -119,6 +129,7 @@ impl Store {
     }
 
     /// The folder with all logs of one task.
+    #[doc(hidden)]
     pub fn task_logs(&self, task: &TaskId) -> PathBuf {
         self.0.join("logs").join(task.to_string())
     }

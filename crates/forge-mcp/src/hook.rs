@@ -130,7 +130,8 @@ fn on_stop(workplace: &Workplace, call: &Call) -> Result<Option<String>> {
 
 /// Rules that cannot be read are for `forge gate secrets` to report.
 fn rules(root: &Path) -> Rules {
-    let config = forge_core::file::bytes(&root.join(RULES_FILE), Rules::MOST_CONFIG_BYTES as u64).ok();
+    let config =
+        forge_core::file::bytes(&root.join(RULES_FILE), Rules::MOST_CONFIG_BYTES as u64).ok();
     let own = secrets::rules(config.as_deref().map(as_text).as_deref(), Path::new(RULES_FILE));
     own.unwrap_or_else(|_| Rules::builtin())
 }

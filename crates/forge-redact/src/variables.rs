@@ -23,7 +23,8 @@ pub(crate) fn secrets<'v>(name: &str, value: &'v str) -> Vec<(&'v str, Holds)> {
     }
     // Whoever has a webhook's address can post to it.
     let is_hook = looks::words(name.as_bytes()).any(|word| looks::is_among(word, "webhook hook"));
-    let has_path = value.split_once("://").is_some_and(|(_, rest)| rest.trim_end_matches('/').contains('/'));
+    let has_path =
+        value.split_once("://").is_some_and(|(_, rest)| rest.trim_end_matches('/').contains('/'));
     secrets.extend((is_hook && has_path).then_some((value.trim(), Holds::Key)));
     secrets.retain(|&(secret, holds)| is_distinct(secret, holds));
     secrets

@@ -14,11 +14,8 @@ pub fn of_output(output: &str, exit_code: i32, root: &str) -> KnownFailures {
     let output = printable(output);
     let output = if root.is_empty() { output } else { output.replace(root, "") };
     let totals = PATTERNS.total.captures_iter(&output).filter_map(|found| found[1].parse().ok());
-    let mut found = KnownFailures {
-        total: totals.fold(0, u32::saturating_add),
-        exit_code,
-        ..KnownFailures::default()
-    };
+    let mut found = KnownFailures::default();
+    (found.total, found.exit_code) = (totals.fold(0, u32::saturating_add), exit_code);
     let lines = || {
         output
             .lines()

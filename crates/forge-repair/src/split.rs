@@ -13,6 +13,7 @@ use crate::area;
 
 /// The two halves that an agent proposes.
 #[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct Proposal {
     /// The half that runs first.
     pub first: Part,
@@ -20,8 +21,16 @@ pub struct Proposal {
     pub second: Part,
 }
 
+impl Proposal {
+    /// Those two, in order.
+    pub fn new(first: Part, second: Part) -> Self {
+        Self { first, second }
+    }
+}
+
 /// One proposed half.
 #[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct Part {
     /// A name of one line.
     pub name: String,
@@ -33,6 +42,18 @@ pub struct Part {
     /// A command that checks this half alone. The second half's is ignored.
     #[serde(default)]
     pub verify: Option<String>,
+}
+
+impl Part {
+    /// A half with that work.
+    pub fn new(
+        name: String,
+        action: String,
+        files: Vec<PathPattern>,
+        verify: Option<String>,
+    ) -> Self {
+        Self { name, action, files, verify }
+    }
 }
 
 /// A half, as the plan file to write.
@@ -100,18 +121,15 @@ pub fn from_proposal(
     if verify.iter().any(|verify| verify.evidence().is_none()) {
         return Err(Invalid::ToothlessVerify);
     }
-    let [first, mut second] = parts.map(|part| Draft {
-        name: headline(&part.name, 72),
-        action: part.action.clone(),
-        files: part.files.clone(),
-        ..Draft::default()
-    });
+    let [mut first, mut second] =
+        parts.map(|part| draft(headline(&part.name, 72), part.action.clone(), part.files.clone()));
     // The agent's words may leave something out, and the second half answers for the whole.
     second.action += &format!(
         "\n\nOnce this half is done, all of the original task must hold:\n\n{}",
         actions(&plan.steps)
     );
-    link(plan, Draft { verify, ..first }, second, checked_anyway)
+    first.verify = verify;
+    link(plan, first, second, checked_anyway)
 }
 
 /// Splits between the plan's inner tasks, else between its areas, else between its files.
@@ -139,13 +157,9 @@ fn by_steps(plan: &Plan, checked_anyway: bool) -> [Draft; 2] {
             .files
             .iter()
             .filter(|file| unknown || steps.iter().any(|s| s.files.contains(file)));
-        let verify = steps.iter().flat_map(|step| step.verify.clone()).collect();
-        Draft {
-            action: actions(steps),
-            files: files.cloned().collect(),
-            verify,
-            ..Draft::default()
-        }
+        let mut half = draft(String::new(), actions(steps), files.cloned().collect());
+        half.verify = steps.iter().flat_map(|step| step.verify.clone()).collect();
+        half
     });
     let unclaimed = |file: &&PathPattern| !drafts.iter().any(|draft| draft.files.contains(file));
     let unclaimed: Vec<_> = plan.files.iter().filter(unclaimed).cloned().collect();
@@ -163,15 +177,20 @@ fn by_files(plan: &Plan) -> Result<[Draft; 2], Invalid> {
         return Err(Invalid::Indivisible);
     }
     let (first, second) = groups.split_at(groups.len().div_ceil(2));
-    Ok([first.concat(), second.concat()].map(|files| Draft {
-        action: format!(
+    Ok([first.concat(), second.concat()].map(|files| {
+        let action = format!(
             "Do only the part of the following that belongs in {}.\n\n{}",
             list(&files),
             actions(&plan.steps)
-        ),
-        files,
-        ..Draft::default()
+        );
+        draft(String::new(), action, files)
     }))
+}
+
+fn draft(name: String, action: String, files: Vec<PathPattern>) -> Draft {
+    let mut draft = Draft::new(name, action);
+    draft.files = files;
+    draft
 }
 
 fn actions(steps: &[Step]) -> String {
@@ -186,8 +205,8 @@ fn actions(steps: &[Step]) -> String {
 
 fn link(
     plan: &Plan,
-    first: Draft,
-    second: Draft,
+    mut first: Draft,
+    mut second: Draft,
     checked_anyway: bool,
 ) -> Result<[Half; 2], Invalid> {
     if !checked_anyway && !first.verify.iter().any(|verify| verify.evidence().is_some()) {
@@ -195,37 +214,24 @@ fn link(
     }
     let [a, b] = plan.id.halves();
     let context = [context(plan, &first, &second), context(plan, &second, &first)];
-    let first =
-        Draft { dependencies: plan.dependencies.iter().map(|d| d.id.clone()).collect(), ..first };
-    let second = Draft {
-        dependencies: vec![a.clone()],
-        verify: plan.verifies().cloned().collect(),
-        ..second
-    };
+    first.dependencies = plan.dependencies.iter().map(|d| d.id.clone()).collect();
+    (second.dependencies, second.verify) = (vec![a.clone()], plan.verifies().cloned().collect());
     let notes = [
         format!("This is the first half of {}; {b} does the rest.", plan.id),
         format!("This is the second half of {}; {a} has landed.", plan.id),
     ];
-    Ok([(0, a, first), (1, b, second)].map(|(index, id, draft)| {
+    Ok([(0, a, first), (1, b, second)].map(|(index, id, mut draft)| {
         let action = format!(
             "{}\n\n{}",
             format!("{} {}", notes[index], plan.objective).trim_end(),
             draft.action
         );
-        let draft = Draft {
-            name: if draft.name.is_empty() {
-                format!("{} ({} of 2)", headline(&plan.name, 62), index + 1)
-            } else {
-                draft.name
-            },
-            decomposed_from: Some(plan.id.clone()),
-            split_of: Some(plan.fingerprint()),
-            persona: plan.persona.clone(),
-            declared_wave: plan.declared_wave,
-            context: context[index].clone(),
-            action,
-            ..draft
-        };
+        if draft.name.is_empty() {
+            draft.name = format!("{} ({} of 2)", headline(&plan.name, 62), index + 1);
+        }
+        (draft.decomposed_from, draft.split_of) = (Some(plan.id.clone()), Some(plan.fingerprint()));
+        (draft.persona, draft.declared_wave) = (plan.persona.clone(), plan.declared_wave);
+        (draft.context, draft.action) = (context[index].clone(), action);
         Half {
             path: plan.location.file.with_file_name(plan.format.plan_name(&id)),
             text: draft.render(),

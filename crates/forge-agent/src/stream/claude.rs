@@ -100,8 +100,8 @@ impl Line for Event {
                 by_model.values().for_each(|tokens| all.add(&tokens.usage()));
                 let counts =
                     [transcript.usage, all].into_iter().chain(usage.map(|tokens| tokens.usage()));
-                let tokens = counts.max_by_key(Usage::tokens).unwrap_or_default();
-                transcript.usage = Usage { cost_usd: total_cost_usd, ..tokens };
+                transcript.usage = counts.max_by_key(Usage::tokens).unwrap_or_default();
+                transcript.usage.cost_usd = total_cost_usd;
                 transcript.text = result.unwrap_or_else(|| errors.join("\n"));
                 let trouble =
                     is_error.then(|| Trouble::classify(api_error_status, &transcript.text));
@@ -114,11 +114,11 @@ impl Line for Event {
 impl Tokens {
     fn usage(&self) -> Usage {
         let cache = self.cache_creation_input_tokens.saturating_add(self.cache_read_input_tokens);
-        Usage {
-            input_tokens: Some(self.input_tokens.saturating_add(cache)),
-            cached_tokens: Some(self.cache_read_input_tokens),
-            output_tokens: Some(self.output_tokens),
-            cost_usd: None,
-        }
+        Usage::new(
+            Some(self.input_tokens.saturating_add(cache)),
+            Some(self.cache_read_input_tokens),
+            Some(self.output_tokens),
+            None,
+        )
     }
 }

@@ -53,12 +53,12 @@ impl Line for Event {
                 transcript.text = text;
             }
             Self::Completed { usage } => {
-                transcript.usage.add(&Usage {
-                    input_tokens: usage.input_tokens,
-                    cached_tokens: usage.cached_input_tokens,
-                    output_tokens: usage.output_tokens,
-                    cost_usd: None,
-                });
+                transcript.usage.add(&Usage::new(
+                    usage.input_tokens,
+                    usage.cached_input_tokens,
+                    usage.output_tokens,
+                    None,
+                ));
                 transcript.conclude(None);
             }
             Self::Failed { error } => {

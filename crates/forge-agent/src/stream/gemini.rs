@@ -47,15 +47,17 @@ impl Line for Event {
             Self::ToolUse => transcript.text.clear(),
             Self::Result { error, stats } => {
                 transcript.conclude(error.map(|error| Trouble::classify(None, error.message)));
-                transcript.usage = stats.map_or_else(Usage::default, |stats| Usage {
-                    input_tokens: Some(stats.input_tokens),
-                    cached_tokens: Some(stats.cached),
-                    output_tokens: Some(
-                        stats
-                            .output_tokens
-                            .max(stats.total_tokens.saturating_sub(stats.input_tokens)),
-                    ),
-                    cost_usd: None,
+                transcript.usage = stats.map_or_else(Usage::default, |stats| {
+                    Usage::new(
+                        Some(stats.input_tokens),
+                        Some(stats.cached),
+                        Some(
+                            stats
+                                .output_tokens
+                                .max(stats.total_tokens.saturating_sub(stats.input_tokens)),
+                        ),
+                        None,
+                    )
                 });
             }
         }

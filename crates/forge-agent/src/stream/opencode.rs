@@ -82,18 +82,17 @@ impl Line for Event {
                 if reason.as_deref() != Some("stop") {
                     (transcript.is_concluded, transcript.stall) = (false, Some(no_answer()));
                 }
-                transcript.usage.add(&Usage {
-                    input_tokens: Some(
+                transcript.usage.add(&Usage::new(
+                    Some(
                         tokens
                             .input
                             .saturating_add(tokens.cache.read)
                             .saturating_add(tokens.cache.write),
                     ),
-                    cached_tokens: Some(tokens.cache.read),
-                    output_tokens: Some(tokens.output.saturating_add(tokens.reasoning)),
-                    // It says 0 for a model whose prices it does not know.
-                    cost_usd: cost.filter(|cost| *cost > 0.0),
-                });
+                    Some(tokens.cache.read),
+                    Some(tokens.output.saturating_add(tokens.reasoning)), // It says 0 for a model whose prices it does not know.
+                    cost.filter(|cost| *cost > 0.0),
+                ));
             }
             Self::Error { error: Error { name, data } } => {
                 let mut trouble = Trouble::classify(

@@ -1,7 +1,6 @@
 //! `forge gate`: each gate alone, for a hook or for CI.
 
 mod delta;
-mod document;
 mod reports;
 mod rework_base;
 mod scope;
@@ -18,6 +17,7 @@ use serde_json::Value;
 
 use super::{Context, change};
 use crate::args::gate::{GateArgs, GateCommand, GateFormat};
+use crate::commands::input;
 use crate::console::{GREEN, RED, YELLOW, paint, plain};
 use crate::exit::{Exit, Failed, Result};
 
@@ -73,7 +73,7 @@ fn judge(context: &Context, gate: &GateCommand) -> Result<Option<Verdict>> {
             Verdict::of("tamper", tamper::judge(&change), &count(change.len(), "changed file"))
         }
         GateCommand::Retention { change, policy } => {
-            let policy = document::text(context, policy, Document::Policy.most_bytes())?;
+            let policy = input::text_up_to(context, policy, Document::Policy.most_bytes())?;
             let change = read(change)?;
             Verdict::of(
                 "retention",

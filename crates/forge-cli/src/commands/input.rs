@@ -5,30 +5,52 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use forge_core::{Diagnostic, as_text};
-use forge_gates::Unreadable;
+use forge_gates::{Document, Unreadable};
 
 use crate::commands::Context;
 
 pub(super) const LIMIT: u64 = 256 << 20;
 
-/// The text of a file in UTF-8 or UTF-16, or of standard input for `-`.
+/// The text of what a person or an agent writes, in a file or on standard input for `-`.
 pub(crate) fn text(context: &Context, file: &Path) -> Result<String, Diagnostic> {
-    let read = match file.to_str() {
-        Some("-") => whole(io::stdin()),
-        _ => File::open(context.folder.join(file)).and_then(whole),
-    };
-    read.map(|bytes| as_text(&bytes).into_owned()).map_err(|error| unreadable(file, &error))
+    text_up_to(context, file, 16 << 20)
 }
 
 pub(crate) fn parsed<T>(
     context: &Context,
     file: &Path,
+    kind: Document,
     parse: impl Fn(&str) -> Result<T, Unreadable>,
 ) -> Result<T, Diagnostic> {
-    parse(&text(context, file)?).map_err(|error| {
+    parse(&text_up_to(context, file, kind.most_bytes())?).map_err(|error| {
         Diagnostic::error(format!("{} is {error}", file.display()))
             .hint("correct it or write it again; nothing was judged")
     })
+}
+
+/// The text of a file, or of standard input for `-`, unless it has over `most` bytes.
+pub(crate) fn text_up_to(
+    context: &Context,
+    file: &Path,
+    most: usize,
+) -> Result<String, Diagnostic> {
+    let too_large = || {
+        Diagnostic::error(format!("{} is over {} MiB", file.display(), most >> 20))
+            .hint("check that it is the right file, or make it smaller")
+    };
+    let unreadable = |error| unreadable(file, &error);
+    let source: Box<dyn Read> = if file == "-" {
+        Box::new(io::stdin())
+    } else {
+        let opened = File::open(context.folder.join(file)).map_err(unreadable)?;
+        if opened.metadata().is_ok_and(|found| found.len() > most as u64) {
+            return Err(too_large());
+        }
+        Box::new(opened)
+    };
+    let mut bytes = Vec::new();
+    source.take(most as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() > most { Err(too_large()) } else { Ok(as_text(&bytes).into_owned()) }
 }
 
 /// Reads to the end, or fails: a gate must not pass what it has read only a part of.

@@ -71,7 +71,8 @@ fn ask(context: &Context, args: &ReviewArgs) -> Result<RangeReview> {
     let mut request = ReviewRequest::new(range.base, range.tip);
     request.plan = args.plan.as_ref().map(|id| project.task_id(id, None)).transpose()?;
     if let Some(file) = &args.previous {
-        request.previous = input::parsed(context, file, delta::Review::parse)?;
+        request.previous =
+            input::parsed(context, file, forge_gates::Document::Review, delta::Review::parse)?;
     }
     let interrupt = Interrupt::watch()?;
     let sitting =

@@ -18,6 +18,9 @@ use crate::exit::{Exit, Failed, Result};
 use crate::interrupt::Interrupt;
 use crate::{reporter, settings};
 
+/// How long notifications are waited for.
+const LAST_WORD: Duration = Duration::from_secs(10);
+
 #[derive(Serialize)]
 pub(super) struct Ended<'a> {
     #[serde(flatten)]
@@ -30,6 +33,30 @@ pub(super) struct Ended<'a> {
 }
 
 pub(crate) fn run(context: &Context, args: &RunArgs) -> Result<Exit> {
+    start(context, args).inspect_err(|failed| {
+        if args.is_unattended() && !args.dry_run && failed.exit == Exit::Error {
+            let _ = tell_of_refusal(context, failed);
+        }
+    })
+}
+
+/// Nobody watches a headless run, and one that does not start leaves no record.
+fn tell_of_refusal(context: &Context, failed: &Failed) -> Result<()> {
+    let project = context.project()?;
+    let webhooks = settings::for_channels(project.root())?.webhooks;
+    let (notifier, mut warnings) = Notifier::start(&webhooks, &project.name(), project.redactor());
+    failed
+        .diagnostics
+        .iter()
+        .filter(|it| it.is_error())
+        .take(1)
+        .for_each(|it| notifier.hear_refusal(it));
+    warnings.extend(notifier.finish(LAST_WORD));
+    context.console.diagnostics(&warnings);
+    Ok(())
+}
+
+fn start(context: &Context, args: &RunArgs) -> Result<Exit> {
     let (mut project, interrupt) = (context.project()?, Interrupt::watch()?);
     let mut options = settings::options(project.root(), &args.limits)?;
     options.headless = args.is_unattended();
@@ -140,7 +167,7 @@ pub(super) fn execute(
         reporter.show(update, state)
     });
     // Whoever sends a signal will not wait long.
-    let patience = Duration::from_secs(if interrupt.exit().is_some() { 1 } else { 10 });
+    let patience = if interrupt.exit().is_some() { Duration::from_secs(1) } else { LAST_WORD };
     console.diagnostics(&notifier.finish(patience));
     let finished = finished?;
     console.diagnostics(&finished.errors);

@@ -1,7 +1,7 @@
 //! `forge steer`.
 
 use forge_core::text::{headline, list};
-use forge_core::{Diagnostic, PhaseId, TaskId};
+use forge_core::{Diagnostic, PhaseId};
 use forge_exec::{InForce, Project};
 use forge_journal::{Scope, SteeringQueue};
 use serde_json::json;
@@ -62,15 +62,6 @@ fn text_and_phase<'a>(
         Some((value, Err(_))) => Ok((Some(value), Some(project.current_phase()?))),
         None => Ok((text, Some(project.current_phase()?))),
     }
-}
-
-/// A warning, where the guidance comes after the agent that it is for.
-pub(super) fn lateness(
-    project: &Project,
-    phase: Option<&PhaseId>,
-    task: Option<&TaskId>,
-) -> Option<Diagnostic> {
-    project.lateness(phase, task)
 }
 
 fn usage(message: &str, hint: &str) -> Failed {

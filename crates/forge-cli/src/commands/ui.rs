@@ -7,7 +7,7 @@ use forge_core::{Diagnostic, ObjectId, PhaseId};
 use forge_exec::{CodeGraph, Options, Project};
 use forge_git::Repo;
 use forge_graph::Graph;
-use forge_journal::{PhaseState, SteeringQueue};
+use forge_journal::PhaseState;
 use forge_panel::{Change, Host, Panel, Server};
 use serde_json::json;
 
@@ -116,17 +116,9 @@ impl Host for Checkout {
                     (question.phase.clone(), project.answer(&question, text, self.options()?)?)
                 }
                 Change::Steer { phase, task, text } => {
-                    SteeringQueue::add(
-                        &project.steering_root(),
-                        text,
-                        task.is_none().then_some(phase),
-                        task.as_ref(),
-                    )?;
-                    return Ok(Vec::from_iter(super::steer::lateness(
-                        &project,
-                        Some(phase),
-                        task.as_ref(),
-                    )));
+                    return Ok(project
+                        .steer(text, task.is_none().then_some(phase), task.as_ref())?
+                        .warnings);
                 }
                 Change::Pause { pause, .. } => {
                     return Ok(pause.send(project.store()).map(|_| Vec::new())?);

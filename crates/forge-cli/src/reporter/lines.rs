@@ -26,10 +26,10 @@ impl Lines {
             Event::Task(id, _) => id.to_string(),
         };
         let style = match tone {
-            Tone::Plain => DIM,
             Tone::Good => GREEN,
             Tone::Notable => YELLOW,
             Tone::Bad => RED,
+            _ => DIM,
         };
         let seconds = self.started.elapsed().as_secs();
         let clock = paint(DIM, format!("{:>3}:{:02}", seconds / 60, seconds % 60));

@@ -55,7 +55,6 @@ pub(super) struct PublishSection {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct AgentSection {
     /// Which agent CLI it is, or `command` for your own program.
-    #[schemars(schema_with = "kinds")]
     pub kind: Option<Kind>,
     /// The program and its first arguments.
     pub command: Vec<String>,
@@ -241,11 +240,6 @@ impl<'de> Deserialize<'de> for Price {
             de::Error::custom("expected US dollars for a million tokens, such as 1.25")
         })
     }
-}
-
-fn kinds(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-    let names = Vec::from_iter(Kind::CLIS.iter().chain([&Kind::Command]).map(|it| it.name()));
-    schemars::json_schema!({"enum": names})
 }
 
 #[cfg(test)]

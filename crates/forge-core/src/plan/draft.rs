@@ -5,6 +5,7 @@ use crate::{Fingerprint, PathPattern, Reference, TaskId, Verify};
 
 /// The content of a plan that Forge writes itself.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Draft {
     /// A name of one line.
     pub name: String,
@@ -31,6 +32,11 @@ pub struct Draft {
 }
 
 impl Draft {
+    /// A plan that has only a name and an action.
+    pub fn new(name: impl Into<String>, action: impl Into<String>) -> Self {
+        Self { name: name.into(), action: action.into(), ..Self::default() }
+    }
+
     /// The text of the plan file.
     pub fn render(&self) -> String {
         let file = |path: &PathPattern| match path.as_str().contains([' ', ',', ';']) {

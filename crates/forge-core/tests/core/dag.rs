@@ -6,7 +6,9 @@ use crate::{id, seeded, strings};
 fn node(task: &str, dependencies: &[&str], writes: &[&str], reads: &[&str]) -> Node {
     let paths = |paths: &[&str]| paths.iter().map(|path| path.parse().unwrap()).collect();
     let dependencies = dependencies.iter().map(|other| id(other)).collect();
-    Node { dependencies, writes: paths(writes), reads: paths(reads), ..Node::new(id(task)) }
+    let mut node = Node::new(id(task));
+    (node.dependencies, node.writes, node.reads) = (dependencies, paths(writes), paths(reads));
+    node
 }
 
 fn waves(nodes: Vec<Node>) -> Vec<String> {
@@ -41,7 +43,10 @@ fn readers_share_a_file_and_writers_do_not() {
 
 #[test]
 fn a_shared_file_goes_by_dependency_then_declared_wave_then_id() {
-    let in_wave = |wave, node| Node { declared_wave: Some(wave), ..node };
+    let in_wave = |wave, mut node: Node| {
+        node.declared_wave = Some(wave);
+        node
+    };
     let nodes = vec![
         in_wave(1, node("1-1", &["1-2"], &["a"], &[])),
         in_wave(2, node("1-2", &[], &["a"], &[])),

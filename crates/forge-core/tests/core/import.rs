@@ -83,3 +83,35 @@ fn taskmaster_s_ids_may_be_of_any_sort_and_wrong() {
     assert_eq!(outline(&read(&json!({"tasks": tasks}).to_string(), None)), outline(&import));
     assert!(Import::read(&file, &"1".parse().unwrap(), Some("none")).is_err());
 }
+
+#[test]
+fn any_text_gives_tasks_or_a_fault() {
+    let pieces = [
+        "- [ ] T1 ",
+        "- [x] T002 ",
+        "### T3 ",
+        "[P] ",
+        "depends on T1-T99999999999",
+        "after T1",
+        "\n",
+        "  ",
+        "```",
+        "<!--",
+        "é",
+        "../a.rs",
+        "{\"tasks\":[",
+        "{\"id\":1,",
+        "\"dependencies\":[1,\"1.1\"]",
+        "\"subtasks\":[{\"id\":null}]",
+        "}",
+        "]}",
+        ",",
+    ];
+    let text = proptest::collection::vec(proptest::sample::select(pieces.to_vec()), 0..12);
+    let result = proptest::test_runner::TestRunner::new(crate::seeded()).run(&text, |text| {
+        let read = Import::read(&text.concat(), &"1".parse().unwrap(), None);
+        assert!(read.map_or_else(|fault| fault.hint.is_some(), |it| !it.tasks.is_empty()));
+        Ok(())
+    });
+    result.unwrap();
+}

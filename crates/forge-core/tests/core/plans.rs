@@ -306,14 +306,10 @@ proptest! {
     fn a_draft_reads_back_as_it_was_written(action in pieces(MARKUP), argument in pieces(MARKUP)) {
         let squeeze = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         let (action, command) = (format!("Do {action}"), format!("check {argument}"));
-        let draft = Draft {
-            name: "A <b> & c".into(),
-            action: action.clone(),
-            files: vec!["docs/User Guide.md".parse().unwrap(), "Makefile".parse().unwrap()],
-            verify: vec![Verify::Command { script: Script::new(&command), line: 1 }],
-            decomposed_from: Some(id("3-05")),
-            ..Draft::default()
-        };
+        let mut draft = Draft::new("A <b> & c", &action);
+        draft.files = vec!["docs/User Guide.md".parse().unwrap(), "Makefile".parse().unwrap()];
+        draft.verify = vec![Verify::Command { script: Script::new(&command), line: 1 }];
+        draft.decomposed_from = Some(id("3-05"));
         let read = plan("PLAN-3-05a.md", &draft.render());
         prop_assert_eq!((&read.name, &read.files, &read.decomposed_from), (&draft.name, &draft.files, &draft.decomposed_from));
         prop_assert_eq!(squeeze(&read.steps[0].action), squeeze(&action));

@@ -42,11 +42,7 @@ impl Bench<'_> {
             (quoted(script), self.outcome(commit, &plan.author_roots, earlier, script, log)?);
         outcome.ran.require_success(FailureKind::Verify, &what)?;
         self.require_no_edits(&outcome.edits, &what)?;
-        Ok(Check {
-            origin: CheckOrigin::Task(plan.id.clone()),
-            command: script.to_string(),
-            known_failures: None,
-        })
+        Ok(Check::new(CheckOrigin::Task(plan.id.clone()), script.to_string(), None))
     }
 
     /// Runs a landed task's command as it ran then.
@@ -82,7 +78,7 @@ impl Bench<'_> {
             (Err(failure), _) => return Err(failure.into()),
         };
         self.require_no_edits(edits, &what)?;
-        Ok(Check { origin: CheckOrigin::Project, command: script.to_string(), known_failures })
+        Ok(Check::new(CheckOrigin::Project, script.to_string(), known_failures))
     }
 
     /// Runs a command from the settings.
@@ -181,7 +177,7 @@ impl Bench<'_> {
     fn keep_report(&self, report: &Path, tree: &ObjectId) -> Result<Option<PathBuf>> {
         let (folder, report) = (self.site.store.reports(), self.path().join(report));
         let copy = folder.join(format!("{tree}.xml"));
-        let xml = report.is_file().then(|| fs::read(report).ok()).flatten();
+        let xml = read_report(&report);
         let Some(xml) = xml else { return Ok(None) };
         let write = || fs::write(&copy, self.site.redactor.redact(&as_text(&xml)).as_bytes());
         fs::create_dir_all(&folder).and_then(|()| write()).map_err(Error::file(&copy))?;
@@ -226,7 +222,7 @@ impl Bench<'_> {
 impl Outcome {
     /// The cases of the JUnit report, if the project check has written a whole one.
     pub(crate) fn cases(&self) -> Option<Vec<Case>> {
-        junit::read(&fs::read_to_string(self.report.as_ref()?).ok()?).ok()
+        junit::read(&forge_core::as_text(&read_report(self.report.as_ref()?)?)).ok()
     }
 }
 
@@ -270,4 +266,8 @@ fn quoted(script: &Script) -> String {
         .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
     let first = headline(lines.next().unwrap_or_default(), 80);
     format!("`{first}{}`", if lines.next().is_some() { " ..." } else { "" })
+}
+
+fn read_report(path: &std::path::Path) -> Option<Vec<u8>> {
+    forge_core::file::bytes(path, forge_gates::Document::Junit.most_bytes() as u64).ok()
 }

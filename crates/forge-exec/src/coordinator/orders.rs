@@ -32,8 +32,9 @@ impl Coordinator {
                 task.unfinished.iter().chain(&task.candidate).find(|it| it.base == *parent);
             let from =
                 latest.cloned().unwrap_or_else(|| Candidate::new(parent.clone(), commit.clone()));
-            let scope = task.candidate.as_ref().map(|it| it.scope.clone()).unwrap_or_default();
-            Box::new(Rework { review: task.review.clone(), from: Candidate { scope, ..from } })
+            let mut from = from;
+            from.scope = task.candidate.as_ref().map(|it| it.scope.clone()).unwrap_or_default();
+            Box::new(Rework { review: task.review.clone(), from })
         });
         let seat = match () {
             () if rework.is_some() => Seat::Rework,

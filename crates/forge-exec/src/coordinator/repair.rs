@@ -27,10 +27,7 @@ impl Coordinator {
                 Repair::Retry => (RepairOutcome::Retrying, None),
                 Repair::Prune => (
                     RepairOutcome::Pruned,
-                    Some(TaskEvent::Pruned(Deferral {
-                        reason: decision.reason.clone(),
-                        blocked_by: None,
-                    })),
+                    Some(TaskEvent::Pruned(Deferral::new(decision.reason.clone(), None))),
                 ),
                 Repair::Escalate => (
                     RepairOutcome::Escalated,
@@ -116,12 +113,14 @@ impl Coordinator {
         ];
         let advice = held.iter().map(|(id, _)| Hold::advice(id));
         let trigger = triggers.into_iter().flatten().reduce(|one, other| format!("{one} {other}"));
-        trigger.map(|trigger| Escalation {
-            trigger,
-            last_completed_task: self.state.last_completed.clone(),
-            error: reasons.chain(asked).collect(),
-            action_needed: advice.chain(questions.iter().map(|(_, it)| it.advice())).collect(),
-            resume_command: format!("forge run {}", self.state.id),
+        trigger.map(|trigger| {
+            Escalation::new(
+                trigger,
+                self.state.last_completed.clone(),
+                reasons.chain(asked).collect(),
+                advice.chain(questions.iter().map(|(_, it)| it.advice())).collect(),
+                format!("forge run {}", self.state.id),
+            )
         })
     }
 
@@ -144,21 +143,24 @@ impl Coordinator {
             FailureKind::OverBudget => "raise the task's budget under [budget] in forge.toml",
             _ => "improve the plan if need be",
         };
-        Escalation {
-            trigger: format!("{id} failed ({}): {}.", failure.kind, decision.reason),
-            last_completed_task: self.state.last_completed.clone(),
-            error: failure.in_full(),
-            action_needed: vec![
+        Escalation::new(
+            format!("{id} failed ({}): {}.", failure.kind, decision.reason),
+            self.state.last_completed.clone(),
+            failure.in_full(),
+            vec![
                 format!(
                     "`forge log {id}` shows the prompt, the agent's output, the diff and the checks."
                 ),
                 kept.map_or(by_hand, |kept| kept.advice_on_secret(id)),
-                format!("To let the agent try again, {remedy} and run the resume command."),
+                format!(
+                    "To let the agent try again, {remedy} and run `forge run {}`.",
+                    self.state.id
+                ),
                 format!(
                     "To go on without it, `forge skip {id}` defers it along with the tasks that depend on it."
                 ),
             ],
-            resume_command: format!("forge run {}", self.state.id),
-        }
+            format!("forge run {}", self.state.id),
+        )
     }
 }

@@ -73,9 +73,11 @@ impl World {
             Plan::parse(Path::new(&format!("1/PLAN-1-{n}.md")), &text, &AuthorRoots::default()).0
         });
         let plans = Catalog::from_plans(plans.collect::<Vec<_>>());
-        let mut budget = |most: u64| Budget {
-            tokens: (rng.u8(..6) == 0).then(|| rng.u64(1..most)),
-            usd: (rng.u8(..6) == 0).then(|| workers::price(rng.u64(1..most))),
+        let mut budget = |most: u64| {
+            Budget::new(
+                (rng.u8(..6) == 0).then(|| rng.u64(1..most)),
+                (rng.u8(..6) == 0).then(|| workers::price(rng.u64(1..most))),
+            )
         };
         let (run_budget, task_budget) = (budget(2000), budget(500));
         let policy = Policy {
@@ -123,9 +125,8 @@ impl World {
             self.referee.require(endings.len() < 30, "the phase does not end");
             let ending = self.run();
             if ending == Some(Outcome::OverBudget) {
-                let Budget { tokens, usd } = self.policy.run_budget;
-                self.policy.run_budget =
-                    Budget { tokens: tokens.map(|n| n * 4), usd: usd.map(|n| n * 4.0) };
+                let Budget { tokens, usd, .. } = self.policy.run_budget;
+                self.policy.run_budget = Budget::new(tokens.map(|n| n * 4), usd.map(|n| n * 4.0));
             }
             endings.push(ending);
         }
@@ -246,18 +247,14 @@ impl World {
             let ruling = if self.rng.u8(..4) == 0 {
                 TaskEvent::Rejected { by, why: text }
             } else {
-                TaskEvent::Approved(Approval { digest: text, by })
+                TaskEvent::Approved(Approval::new(text, by))
             };
             inputs.push(Input::News(Event::Task(task.info.id.clone(), ruling)));
         }
         if let Some((Some(id), question)) =
             self.journal.open_questions().next().filter(|_| self.rng.u8(..4) == 0)
         {
-            let reply = Reply {
-                decision_id: question.id.clone(),
-                by: String::new(),
-                answer: String::new(),
-            };
+            let reply = Reply::new(question.id.clone(), String::new(), String::new());
             inputs.push(Input::News(Event::Task(id.clone(), TaskEvent::Answered(reply))));
         }
         for _ in 0..self.rng.usize(1..3).min(self.orders.len()) {

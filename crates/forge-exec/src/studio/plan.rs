@@ -242,23 +242,15 @@ impl Studio<'_> {
                 };
                 texts.iter().filter_map(parse).collect()
             };
-            let draft = Draft {
-                name: headline(&task.name, 72),
-                dependencies: task
-                    .dependencies
-                    .iter()
-                    .map(|number| id.phase().task(*number))
-                    .collect(),
-                files: paths(&task.files),
-                context: paths(&task.context)
-                    .into_iter()
-                    .map(|path| Reference { path, section: None })
-                    .collect(),
-                action: task.action,
-                verify: Verify::classify(&task.verify, 1),
-                done: task.done,
-                ..Draft::default()
-            };
+            let mut draft = Draft::new(headline(&task.name, 72), task.action);
+            draft.dependencies =
+                task.dependencies.iter().map(|number| id.phase().task(*number)).collect();
+            draft.files = paths(&task.files);
+            draft.context = paths(&task.context)
+                .into_iter()
+                .map(|path| Reference { path, section: None })
+                .collect();
+            (draft.verify, draft.done) = (Verify::classify(&task.verify, 1), task.done);
             let (path, text) = plan_file(folder, id, &draft);
             let (plans, found) = Plan::parse(&path, &text, &AuthorRoots::default());
             faults.extend(found.iter().map(described));

@@ -74,23 +74,15 @@ impl Project {
             GateReport::of(Gate::Tamper, tamper::judge(&change)),
             GateReport::of(Gate::Debt, shortcuts),
         ];
-        let evidence = Evidence {
-            gates,
-            reach: studio.site.atlas.reach(base, tip, &change),
-            ..Evidence::default()
-        };
+        let evidence = Evidence::default()
+            .with_gates(gates)
+            .with_reach(studio.site.atlas.reach(base, tip, &change));
         let criteria = plan
             .iter()
             .flat_map(|plan| plan.criteria())
             .filter(|it| it.command.is_none())
             .collect();
-        let subject = Subject {
-            parent: base.clone(),
-            commit: tip.clone(),
-            why: String::new(),
-            criteria,
-            evidence,
-        };
+        let subject = Subject::new(base.clone(), tip.clone(), String::new(), criteria, evidence);
         let mut review = Review::default();
         review.findings = (1..).zip(&request.previous.findings).map(earlier).collect();
         review.request(&subject);

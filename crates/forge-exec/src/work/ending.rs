@@ -8,7 +8,7 @@ use forge_core::text::{abridge, headline, printable};
 use forge_core::{Failure, FailureKind, Format, Plan, TaskId};
 use forge_git::{ChangeKind, Worktree};
 use forge_journal::views::write_atomically;
-use forge_journal::{Candidate, Event, LogFile, Taken, TaskEvent};
+use forge_journal::{Event, LogFile, Taken, TaskEvent};
 use serde::{Deserialize, Serialize};
 
 use super::account::Account;
@@ -138,18 +138,16 @@ pub(super) fn conclude(
             ));
         }
         site.meter.iter().for_each(|it| it.attempt_ended(plan, &site.library, &takeaways.applied));
+        let mut candidate = captured.candidate;
+        (candidate.ignored, candidate.scope, candidate.needed) =
+            (ignored, account.findings, takeaways.needed);
         TaskEvent::AttemptFinished {
             attempt,
             words: site.redactor.redact(&words(&takeaways.words, plan, bench.path())).into_owned(),
             learnings: if site.learner.is_listening() { takeaways.learnings } else { Vec::new() },
             decisions,
             usage,
-            candidate: Candidate {
-                ignored,
-                scope: account.findings,
-                needed: takeaways.needed,
-                ..captured.candidate
-            },
+            candidate,
             failure: failure.map(|failure| site.explain(failure)),
         }
     };

@@ -70,7 +70,8 @@ fn with_ignored(failure: Failure, order: &CheckOrder) -> Failure {
 /// The tree that failed is not quite the one that the agent left.
 fn with_reverts(failure: Failure, rework: Option<&GateReport>) -> Failure {
     let notes = rework.iter().flat_map(|it| &it.findings).map(|it| format!("\n{it}"));
-    Failure { output: failure.output + &notes.collect::<String>(), ..failure }
+    let output = failure.output.clone() + &notes.collect::<String>();
+    failure.with_output(output)
 }
 
 struct Checking<'a> {
@@ -142,7 +143,7 @@ impl Checking<'_> {
         })?;
         self.changed = inspection.paths().map(Path::to_owned).collect();
         let pending = site.results.expect(&commit);
-        let read = Evidence { gates, ..Evidence::default() };
+        let read = Evidence::default().with_gates(gates);
         // Those behind it need not build on a commit that is going to wait.
         let will_wait = receipt::subject(site, self.order, &commit, &read).is_some()
             || matches!(inspection.clearance(), Clearance::Held { .. });
@@ -152,7 +153,7 @@ impl Checking<'_> {
             (self.test(&commit, read.gates), reach.join().unwrap_or_default())
         });
         drop(pending);
-        self.clear(&inspection, &commit, Evidence { reach, ..evidence? })
+        self.clear(&inspection, &commit, evidence?.with_reach(reach))
     }
 
     /// Runs every check on a new commit that has passed `gates`.
@@ -161,7 +162,7 @@ impl Checking<'_> {
         let check = evidence.checks.iter().find(|check| check.origin == CheckOrigin::Project);
         let tests = TestGates { site: self.site, tip: &self.order.tip, commit, log: &self.log };
         gates.extend(tests.judge(&mut self.bench, check)?);
-        Ok(Evidence { gates, ..evidence })
+        Ok(evidence.with_gates(gates))
     }
 
     /// Lets a commit that has passed go on to land, unless it must wait for a review or for a person.
@@ -184,13 +185,9 @@ impl Checking<'_> {
             Clearance::Held { digest, reasons } => {
                 site.repo.pin(&format!("{}/waiting", plan.id), &commit)?;
                 Ruling::discard(&site.store, &plan.id);
-                return Ok(TaskEvent::ApprovalRequested(Hold {
-                    parent,
-                    commit,
-                    digest,
-                    reasons,
-                    evidence,
-                }));
+                return Ok(TaskEvent::ApprovalRequested(Hold::new(
+                    parent, commit, digest, reasons, evidence,
+                )));
             }
         }
         if commit == parent {
@@ -227,7 +224,7 @@ impl Checking<'_> {
             let checks = verdict(self.verify_own(tip))?;
             let checks = checks
                 .map_err(|failure| no_change(&failure.message).with_output(failure.output))?;
-            Evidence { checks, not_checked: self.not_checked(tip)?, ..Evidence::default() }
+            Evidence::new(checks, self.not_checked(tip)?)
         } else {
             return Err(
                 no_change("the task has no verify command to show that none was needed").into()
@@ -259,11 +256,7 @@ impl Checking<'_> {
 
     fn gather_evidence(&mut self, commit: &ObjectId) -> Tried<Evidence> {
         let (site, order) = (self.site, self.order);
-        let mut evidence = Evidence {
-            checks: self.verify_own(commit)?,
-            not_checked: self.not_checked(commit)?,
-            ..Evidence::default()
-        };
+        let mut evidence = Evidence::new(self.verify_own(commit)?, self.not_checked(commit)?);
         let has_own = !evidence.checks.is_empty();
         for (_, test) in order.review.red_tests() {
             let command = &test.command;

@@ -18,13 +18,7 @@ pub(super) fn set_apart(
     let Occupant { task, attempt, base, .. } = occupant;
     bench.hand_over(&format!("secret-{task}-{attempt}"))?;
     let head = site.repo.head()?.unwrap_or_else(|| base.clone());
-    Ok(Taken {
-        path: bench.path().to_owned(),
-        base: base.clone(),
-        tree,
-        conflicts: Vec::new(),
-        head,
-    })
+    Ok(Taken::new(bench.path().to_owned(), base.clone(), tree, Vec::new(), head))
 }
 
 /// Without a sandbox an agent can make branches and tags. One that has appeared during the attempt,

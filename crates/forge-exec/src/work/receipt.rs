@@ -38,7 +38,7 @@ pub(super) fn subject(
         ReviewWhen::Prose => return None,
     };
     let (parent, commit) = (order.tip.clone(), commit.clone());
-    Some(Subject { parent, commit, why: why.to_owned(), criteria, evidence: evidence.clone() })
+    Some(Subject::new(parent, commit, why.to_owned(), criteria, evidence.clone()))
 }
 
 /// Adds the receipt for `commit`, the review's word, and the verifies that nothing has checked.

@@ -133,7 +133,7 @@ fn proposal(Halves { first, second }: Halves) -> Result<Proposal, String> {
     let part = |Half { name, action, files, verify }| {
         let files =
             files.iter().map(|file: &String| file.parse()).collect::<Result<_, PathError>>();
-        files.map(|files| Part { name, action, files, verify }).map_err(|error| error.to_string())
+        files.map(|files| Part::new(name, action, files, verify)).map_err(|error| error.to_string())
     };
-    Ok(Proposal { first: part(first)?, second: part(second)? })
+    Ok(Proposal::new(part(first)?, part(second)?))
 }

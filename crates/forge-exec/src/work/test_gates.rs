@@ -115,6 +115,6 @@ impl TestGates<'_> {
         };
         let message =
             format!("the project check passed, and when it was repeated, {}", failure.message);
-        Err(Failure { kind: FailureKind::Unstable, message, ..failure }.into())
+        Err(Failure::new(FailureKind::Unstable, message).with_output(failure.output).into())
     }
 }

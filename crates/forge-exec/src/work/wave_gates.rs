@@ -19,7 +19,9 @@ pub(super) fn run(site: &Site, order: &GatesOrder) -> Result<Vec<Event>> {
     let own = Results::default();
     let results = if order.fresh { &own } else { &site.results };
     let policies = Policies::new(site, order);
-    let events = Gates { site, order, log, policies, results, station: None, commands: 0 }.judge();
+    let events =
+        Gates { site, order, log, policies, results, station: None, commands: 0, is_weaker: false }
+            .judge();
     if order.fresh {
         site.pool.discard(&site.repo, &Slot::Fresh)?;
     }
@@ -43,6 +45,8 @@ struct Gates<'a> {
     results: &'a Results,
     station: Option<Station<'a>>,
     commands: usize,
+    /// Whether the project check has failed, in the ways that it did before.
+    is_weaker: bool,
 }
 
 /// The bench as the last probe that passed left it.
@@ -101,6 +105,13 @@ impl<'a> Gates<'a> {
         let (status, note) = match self.commands {
             0 if order.fresh => (GateStatus::NotRun, "there is no command".to_owned()),
             0 => (GateStatus::Passed, "as the last task landed".to_owned()),
+            commands if self.is_weaker => (
+                GateStatus::Passed,
+                format!(
+                    "{}; the project check fails, but in no new way",
+                    count(commands, "command")
+                ),
+            ),
             commands => (GateStatus::Passed, count(commands, "command")),
         };
         reports.insert(1, GateReport::because(forge_core::Gate::Checks, status, note));
@@ -159,7 +170,8 @@ impl<'a> Gates<'a> {
             _ if let Some(script) = site.project_check(&[commit])? => {
                 self.commands += 1;
                 let known = site.known_failures(point.last_check.as_ref());
-                bench.check_project(commit, script, known, log)?;
+                self.is_weaker |=
+                    bench.check_project(commit, script, known, log)?.known_failures.is_some();
             }
             _ => bench.furnish(commit, commit, log)?,
         }
@@ -180,7 +192,8 @@ impl<'a> Gates<'a> {
                 // Something left in a reused worktree may have made this pass before.
                 self.site.pool.discard(&self.site.repo, &Slot::Check)?;
                 self.site.results.forget();
-                Failure { message: format!("in a fresh worktree, {}", failure.message), ..failure }
+                Failure::new(failure.kind, format!("in a fresh worktree, {}", failure.message))
+                    .with_output(failure.output)
             }
             None => failure,
         };

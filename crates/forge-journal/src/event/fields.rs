@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 /// What the journal keeps of a plan.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct TaskInfo {
     /// The task's id.
     pub id: TaskId,
@@ -27,9 +28,25 @@ pub struct TaskInfo {
     pub halves: Vec<TaskId>,
 }
 
+impl TaskInfo {
+    /// That task.
+    pub fn new(
+        id: TaskId,
+        name: String,
+        file: PathBuf,
+        fingerprint: Fingerprint,
+        dependencies: Vec<TaskId>,
+        wave: Option<usize>,
+        halves: Vec<TaskId>,
+    ) -> Self {
+        Self { id, name, file, fingerprint, dependencies, wave, halves }
+    }
+}
+
 /// A tree that may land, pinned under `refs/forge/`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Candidate {
     /// The commit that the work started from.
     pub base: ObjectId,
@@ -56,6 +73,7 @@ impl Candidate {
 /// An agent and its model.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Worker {
     /// The kind of agent.
     pub agent: String,
@@ -64,9 +82,17 @@ pub struct Worker {
     pub model: Option<String>,
 }
 
+impl Worker {
+    /// That agent, with that model.
+    pub fn new(agent: String, model: Option<String>) -> Self {
+        Self { agent, model }
+    }
+}
+
 /// A person's answer to a decision that waited for one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Reply {
     /// The decision's id.
     pub decision_id: String,
@@ -74,6 +100,13 @@ pub struct Reply {
     pub by: String,
     /// What they said.
     pub answer: String,
+}
+
+impl Reply {
+    /// An answer to that decision.
+    pub fn new(decision_id: String, by: String, answer: String) -> Self {
+        Self { decision_id, by, answer }
+    }
 }
 
 /// Something that an agent found out, and that memory keeps if its task lands.
@@ -98,6 +131,7 @@ impl Learning {
 /// A change that has passed its checks, and waits for a person.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Hold {
     /// The tip that it was checked on.
     pub parent: ObjectId,
@@ -114,11 +148,19 @@ pub struct Hold {
 /// A person's leave for one change to land.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Approval {
     /// The [digest](Hold::digest) of that change.
     pub digest: String,
     /// Who gave it, as `Name <address>`.
     pub by: String,
+}
+
+impl Approval {
+    /// Leave for the change with that digest.
+    pub fn new(digest: String, by: String) -> Self {
+        Self { digest, by }
+    }
 }
 
 /// One verify command of another task.
@@ -144,6 +186,7 @@ pub struct SplitPlan {
 /// Why a task was left out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Deferral {
     /// The reason.
     pub reason: String,
@@ -151,9 +194,17 @@ pub struct Deferral {
     pub blocked_by: Option<TaskId>,
 }
 
+impl Deferral {
+    /// A deferral for that reason.
+    pub fn new(reason: String, blocked_by: Option<TaskId>) -> Self {
+        Self { reason, blocked_by }
+    }
+}
+
 /// A request for a person.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Escalation {
     /// What led to it.
     pub trigger: String,
@@ -167,9 +218,23 @@ pub struct Escalation {
     pub resume_command: String,
 }
 
+impl Escalation {
+    /// A request with these words.
+    pub fn new(
+        trigger: String,
+        last_completed_task: Option<TaskId>,
+        error: String,
+        action_needed: Vec<String>,
+        resume_command: String,
+    ) -> Self {
+        Self { trigger, last_completed_task, error, action_needed, resume_command }
+    }
+}
+
 /// A worktree in which a person is fixing a task.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Taken {
     /// Where it is.
     pub path: PathBuf,
@@ -187,6 +252,7 @@ pub struct Taken {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "source", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Adoption {
     /// A commit has its `Forge-Task` trailer.
     Trailer {
@@ -206,6 +272,7 @@ pub enum Adoption {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Reopening {
     /// It was escalated and the phase was run again. Its spent retries stay spent.
     NewTry,
@@ -223,6 +290,7 @@ pub enum Reopening {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Sync {
     /// Nothing was undelivered, so it is the user's commit.
     Fresh,
@@ -238,6 +306,7 @@ pub enum Sync {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum RepairOutcome {
     /// The task waits for its next attempt.
     Retrying,
@@ -276,7 +345,19 @@ pub enum Outcome {
 }
 
 impl Hold {
+    /// The hold on `commit`.
+    pub fn new(
+        parent: ObjectId,
+        commit: ObjectId,
+        digest: String,
+        reasons: Vec<Finding>,
+        evidence: Evidence,
+    ) -> Self {
+        Self { parent, commit, digest, reasons, evidence }
+    }
+
     /// What a person can do about the hold on `task`.
+    #[doc(hidden)]
     pub fn advice(task: &TaskId) -> String {
         format!(
             "{task} waits for you: `forge approve {task}` shows its diff and asks; `forge reject {task} --why TEXT` sends it back"
@@ -285,7 +366,19 @@ impl Hold {
 }
 
 impl Taken {
+    /// The worktree at `path`.
+    pub fn new(
+        path: PathBuf,
+        base: ObjectId,
+        tree: ObjectId,
+        conflicts: Vec<PathBuf>,
+        head: ObjectId,
+    ) -> Self {
+        Self { path, base, tree, conflicts, head }
+    }
+
     /// What a person can do about this tree of `task`, which holds a secret.
+    #[doc(hidden)]
     pub fn advice_on_secret(&self, task: &TaskId) -> String {
         format!(
             "{task} wrote a secret, and its files are kept in {}. If it is real, revoke it and remove it there; if not, \

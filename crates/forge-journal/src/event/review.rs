@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 /// A change that has passed its checks, and is put before a reviewer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Subject {
     /// The tip that it was checked on.
     pub parent: ObjectId,
@@ -20,6 +21,19 @@ pub struct Subject {
     pub criteria: Vec<Criterion>,
     /// What was checked.
     pub evidence: Evidence,
+}
+
+impl Subject {
+    /// The change that `commit` makes.
+    pub fn new(
+        parent: ObjectId,
+        commit: ObjectId,
+        why: String,
+        criteria: Vec<Criterion>,
+        evidence: Evidence,
+    ) -> Self {
+        Self { parent, commit, why, criteria, evidence }
+    }
 }
 
 /// The agents of a review.

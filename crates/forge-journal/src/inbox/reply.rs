@@ -16,6 +16,7 @@ struct Letter<R> {
 
 impl Reply {
     /// Leaves it in the inbox.
+    #[doc(hidden)]
     pub fn send(&self, store: &Store) -> Result<(), Error> {
         let (path, letter) =
             (path(store, &self.decision_id), Letter { schema_version: 1, reply: self });
@@ -25,6 +26,7 @@ impl Reply {
     }
 
     /// The events for those answers in the inbox that work waits for, and that `counts`.
+    #[doc(hidden)]
     pub fn received(
         store: &Store,
         state: &PhaseState,

@@ -96,12 +96,14 @@ impl RunBranch {
     }
 
     /// Those that the wave gates have not seen.
+    #[doc(hidden)]
     pub fn ungated(&self) -> impl Iterator<Item = &Landing> {
         landings(&self.entries[self.gated()..])
     }
 
     /// The commit above which history is one landing after another: the base, a merge, or commits
     /// that Forge did not land.
+    #[doc(hidden)]
     pub fn floor(&self) -> &ObjectId {
         let floors = self.entries.iter().rev().find_map(|entry| match entry {
             Entry::Floor { commit, .. } => Some(commit),
@@ -111,6 +113,7 @@ impl RunBranch {
     }
 
     /// The landings above the [floor](Self::floor), oldest first.
+    #[doc(hidden)]
     pub fn above_floor(&self) -> impl DoubleEndedIterator<Item = &Landing> {
         landings(
             self.entries
@@ -121,6 +124,7 @@ impl RunBranch {
     }
 
     /// Whether the floor joins work that the wave gates have not seen together.
+    #[doc(hidden)]
     pub fn is_floor_unchecked(&self) -> bool {
         self.entries[self.gated()..].iter().any(|entry| matches!(entry, Entry::Floor { .. }))
     }
@@ -131,6 +135,7 @@ impl RunBranch {
     }
 
     /// Whether it holds commits that Forge did not land, and so could not land again.
+    #[doc(hidden)]
     pub fn holds_foreign_work(&self) -> bool {
         self.entries
             .iter()
@@ -138,12 +143,14 @@ impl RunBranch {
     }
 
     /// The rewind to the base, unless that would drop [foreign work](Self::holds_foreign_work).
+    #[doc(hidden)]
     pub fn rewind_all(&self) -> Option<Rewind> {
         let requeued = self.landings().map(|landing| landing.task.clone()).collect();
         (!self.holds_foreign_work()).then(|| Rewind { to: self.base.clone(), requeued })
     }
 
     /// The shortest rewind that takes `task` off, if it is on the branch and there is one.
+    #[doc(hidden)]
     pub fn rewind_past(&self, task: &TaskId) -> Option<Rewind> {
         let later: Vec<&Landing> =
             self.above_floor().skip_while(|landing| landing.task != *task).collect();
@@ -157,6 +164,7 @@ impl RunBranch {
     }
 
     /// The move that only makes sure that the ref is where it was last seen.
+    #[doc(hidden)]
     pub fn staying_put(&self) -> Option<Move> {
         Some(Move { from: self.at.clone(), to: self.at.clone()?, task: None })
     }

@@ -63,6 +63,7 @@ impl Review {
     }
 
     /// The fingerprints of the accepted findings that are blocking or important.
+    #[doc(hidden)]
     pub fn grave(&self) -> Vec<String> {
         self.with(Fate::Accepted)
             .filter(|it| it.is_grave())
@@ -71,6 +72,7 @@ impl Review {
     }
 
     /// The tests that Forge saw fail, which the task must pass.
+    #[doc(hidden)]
     pub fn red_tests(&self) -> impl Iterator<Item = (&Concern, &RedTest)> {
         self.findings.iter().filter_map(|it| Some((it, it.test.as_ref()?)))
     }
@@ -81,6 +83,7 @@ impl Review {
     }
 
     /// Puts a change up for review.
+    #[doc(hidden)]
     pub fn request(&mut self, subject: &Subject) {
         (self.subject, self.judgements, self.ending) = (Some(subject.clone()), None, None);
         self.is_reworking = false;
@@ -88,6 +91,7 @@ impl Review {
     }
 
     /// Takes in what came of asking an agent.
+    #[doc(hidden)]
     pub fn take(&mut self, advice: &Advice) {
         self.asking = None;
         match advice {

@@ -217,7 +217,7 @@ impl Task {
     }
 
     /// The attempts that its latest tree is the work of: one, and then the rounds of rework.
-    pub fn lineage(&self) -> &[Attempt] {
+    pub(crate) fn lineage(&self) -> &[Attempt] {
         &self.attempts[self.attempts.iter().rposition(|it| it.rework.is_none()).unwrap_or(0)..]
     }
 

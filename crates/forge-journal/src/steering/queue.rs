@@ -128,6 +128,7 @@ impl SteeringQueue {
     }
 
     /// A warning for each item of guidance that names a task or a phase which has no plan.
+    #[doc(hidden)]
     pub fn strays(&self, catalog: &Catalog) -> Vec<Diagnostic> {
         let strays =
             self.standing().filter_map(|(guidance, phase)| {
@@ -158,6 +159,7 @@ impl SteeringQueue {
     }
 
     /// The events that tell a phase what it has not heard yet.
+    #[doc(hidden)]
     pub fn news_for(&self, state: &PhaseState, ledger: &Ledger) -> Vec<Event> {
         let has = |state: &PhaseState, guidance: &Guidance| {
             state.steering.iter().any(|steer| steer.guidance == *guidance)

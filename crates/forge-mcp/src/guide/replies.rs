@@ -119,8 +119,11 @@ pub(super) fn catalog(catalog: &Catalog, page: usize, redactor: &Redactor) -> Re
     let workflows = workflows
         .map(|it| Listed { name: masked(&it.name), description: masked(&it.description), ..it })
         .collect();
-    let brief =
-        |it: &Diagnostic| Diagnostic { message: headline(&masked(&it.message), 200), ..it.clone() };
+    let brief = |it: &Diagnostic| {
+        let mut brief = it.clone();
+        brief.message = headline(&masked(&it.message), 200);
+        brief
+    };
     let faults = catalog.faults().iter().take(5).map(brief).collect();
     Ok(Reply::Catalog {
         count,

@@ -7,8 +7,9 @@ use forge_gates::delta::{Delta, Review};
 use forge_repair::breaker::{self, Round, Trip};
 use serde::Serialize;
 
-use super::{Verdict, document};
+use super::Verdict;
 use crate::commands::Context;
+use crate::commands::input;
 use crate::exit::{Exit, Result};
 
 #[derive(Serialize)]
@@ -19,7 +20,7 @@ struct Compared<'a> {
 }
 
 pub(super) fn judge(context: &Context, previous: &Path, current: &Path) -> Result<Verdict> {
-    let read = |file| document::parsed(context, file, Document::Review, Review::parse);
+    let read = |file| input::parsed(context, file, Document::Review, Review::parse);
     let (before, now) = (read(previous)?, read(current)?);
     let (delta, trip) = (now.since(&before), breaker::check(&round(&before), &round(&now)));
     let (code, why) = match trip {

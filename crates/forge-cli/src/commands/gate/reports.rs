@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use forge_core::text::count;
 use forge_gates::{Document, junit, sarif, stability};
 
-use super::{Verdict, document};
+use super::Verdict;
 use crate::commands::{Context, input};
 use crate::exit::Result;
 
 pub(super) fn tests(context: &Context, files: &[PathBuf]) -> Result<Verdict> {
     let (mut cases, mut findings) = (Vec::new(), Vec::new());
     for file in files {
-        let read = document::parsed(context, file, Document::Junit, junit::read)?;
+        let read = input::parsed(context, file, Document::Junit, junit::read)?;
         let failures = read.iter().filter_map(junit::Case::finding);
         findings.extend(failures.map(|finding| finding.at(file.to_string_lossy(), None)));
         cases.extend(read);
@@ -42,7 +42,7 @@ pub(super) fn stability(context: &Context, dir: &Path, expected: u16) -> Result<
             .strip_prefix("repeat-")
             .and_then(|rest| rest.strip_suffix(".junit.xml")?.parse::<usize>().ok());
         if let Some(number) = number {
-            let text = document::text(context, &dir.join(name), Document::Junit.most_bytes())?;
+            let text = input::text_up_to(context, &dir.join(name), Document::Junit.most_bytes())?;
             // A run that crashed leaves half a report, and is as good as missing.
             found.insert(number, junit::read(&text).unwrap_or_default());
         }
@@ -58,7 +58,7 @@ pub(super) fn stability(context: &Context, dir: &Path, expected: u16) -> Result<
 }
 
 pub(super) fn scanner(context: &Context, file: &Path, baseline: Option<&Path>) -> Result<Verdict> {
-    let read = |file| document::parsed(context, file, Document::Sarif, sarif::critical);
+    let read = |file| input::parsed(context, file, Document::Sarif, sarif::critical);
     let known = baseline.map(read).transpose()?.unwrap_or_default();
     let findings = sarif::new_since(&known, read(file)?);
     Ok(Verdict::of("scanner", findings, &file.display().to_string()))

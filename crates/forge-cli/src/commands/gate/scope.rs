@@ -11,7 +11,7 @@ use forge_gates::scope::{self, FormatOnly, Record};
 use forge_git::Repo;
 use serde::Serialize;
 
-use super::{Verdict, document};
+use super::Verdict;
 use crate::args::gate::ScopeArgs;
 use crate::commands::change::{self, Range};
 use crate::commands::{Context, input};
@@ -44,7 +44,7 @@ pub(super) fn judge(context: &Context, args: &ScopeArgs) -> Result<Verdict> {
             .hint("put the other in a file")
             .into());
         }
-        let record = document::parsed(context, file, Document::ScopeRecord, Record::parse)?;
+        let record = input::parsed(context, file, Document::ScopeRecord, Record::parse)?;
         let changed = match &args.diff_files {
             Some(list) => scope::listed_files(&input::text(context, list)?),
             None => scope::changed_files(&change::read(&repo()?, &args.change)?),
@@ -52,7 +52,7 @@ pub(super) fn judge(context: &Context, args: &ScopeArgs) -> Result<Verdict> {
         answer.verdict = Some(scope::judge(&record, changed));
     }
     let in_patch = args.patch.as_ref().map(|file| {
-        Ok(document::parsed(context, file, Document::Patch, scope::format_only_in_patch)?)
+        Ok(input::parsed(context, file, Document::Patch, scope::format_only_in_patch)?)
     });
     let in_range = args.patch_range.as_ref().map(|range| {
         let repo = repo()?;
@@ -62,7 +62,7 @@ pub(super) fn judge(context: &Context, args: &ScopeArgs) -> Result<Verdict> {
     let touched = args.rejected.as_ref().zip(args.rework_base.as_ref()).map(|(file, base)| {
         let repo = repo()?;
         let parse = |text: &str| Triage::parse(text, repo.root());
-        let triage = document::parsed(context, file, Document::Triage, parse)?;
+        let triage = input::parsed(context, file, Document::Triage, parse)?;
         Ok(triage.rejected_touched(&since(&repo, base, &triage)?))
     });
     (answer.rejected_touched, answer.rejected_error) = part(touched);

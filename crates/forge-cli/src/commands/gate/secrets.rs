@@ -12,7 +12,7 @@ use forge_gates::secrets::{self, RULES_FILE};
 use forge_redact::Rules;
 use walkdir::WalkDir;
 
-use super::{Verdict, document};
+use super::Verdict;
 use crate::args::gate::SecretsArgs;
 use crate::commands::change::{self, Range};
 use crate::commands::{Context, input};
@@ -67,7 +67,7 @@ pub(super) fn local_rules(context: &Context) -> Result<Rules, Diagnostic> {
 }
 
 fn config(context: &Context, file: &Path) -> Result<String, Diagnostic> {
-    document::text(context, file, Rules::MOST_CONFIG_BYTES)
+    input::text_up_to(context, file, Rules::MOST_CONFIG_BYTES)
 }
 
 fn top(context: &Context) -> &Path {

@@ -139,29 +139,26 @@ impl Workers {
                         failure: failure().with_output(order.tip.as_str()),
                         must_pass: None,
                     },
-                    _ if needs_review => TaskEvent::ReviewRequested(Subject {
-                        parent: order.tip.clone(),
+                    _ if needs_review => TaskEvent::ReviewRequested(Subject::new(
+                        order.tip.clone(),
                         commit,
-                        why: String::new(),
-                        criteria: Vec::new(),
-                        evidence: Evidence::default(),
-                    }),
-                    3 if order.approval.is_none() => TaskEvent::ApprovalRequested(Hold {
-                        parent: order.tip.clone(),
+                        String::new(),
+                        Vec::new(),
+                        Evidence::default(),
+                    )),
+                    3 if order.approval.is_none() => TaskEvent::ApprovalRequested(Hold::new(
+                        order.tip.clone(),
                         commit,
-                        digest: String::new(),
-                        reasons: Vec::new(),
-                        evidence: Evidence::default(),
-                    }),
+                        String::new(),
+                        Vec::new(),
+                        Evidence::default(),
+                    )),
                     4 if self.rng.u8(..8) == 0 => TaskEvent::Failed {
                         failure: Failure::new(FailureKind::Secret, ""),
                         must_pass: None,
                     },
                     2 => TaskEvent::Unchanged {
-                        evidence: Evidence {
-                            not_checked: vec![order.tip.to_string()],
-                            ..Evidence::default()
-                        },
+                        evidence: Evidence::new(Vec::new(), vec![order.tip.to_string()]),
                     },
                     _ => TaskEvent::LandingStarted {
                         parent: order.tip.clone(),
@@ -210,7 +207,7 @@ impl Workers {
 
     fn usage(&self, id: &TaskId) -> Usage {
         let tokens = self.spent.get(id).copied();
-        Usage { output_tokens: tokens, cost_usd: tokens.map(price), ..Usage::default() }
+        Usage::new(None, None, tokens, tokens.map(price))
     }
 
     fn gates(&mut self, order: &GatesOrder) -> Vec<Event> {

@@ -118,7 +118,9 @@ impl<'a> Policies<'a> {
                 }
                 let passed = ran.require_success(FailureKind::Audit, &format!("`{audit}`"));
                 // One that timed out has not passed either.
-                Ok(passed.map_err(|failure| Failure { kind: FailureKind::Audit, ..failure })?)
+                Ok(passed.map_err(|failure| {
+                    Failure::new(FailureKind::Audit, failure.message).with_output(failure.output)
+                })?)
             }
             _ => Ok(()),
         }
@@ -140,8 +142,11 @@ fn scan(bench: &mut Bench, scanner: &Scanner, commit: &ObjectId, log: &Log) -> T
     // A report that a task has committed must not speak for the scanner.
     clear(bench.path(), Path::new(scanner.report.as_str()))?;
     let ran = bench.run_script(&scanner.command, log)?;
-    let report = std::fs::read(bench.path().join(scanner.report.as_str()))
-        .map_err(|error| format!("cannot be read: {error}"));
+    let report = forge_core::file::bytes(
+        &bench.path().join(scanner.report.as_str()),
+        forge_gates::Document::Sarif.most_bytes() as u64,
+    )
+    .map_err(|error| format!("cannot be read: {error}"));
     let here = format!("{}/", bench.path().display());
     let found = report.and_then(|bytes| {
         sarif::critical(&as_text(&bytes).replace(&here, "")).map_err(|error| format!("is {error}"))
