@@ -1,7 +1,7 @@
 //! Kills of the real binary. Each must resume to the tree of a run that nothing disturbed.
 //!
-//! `FORGE_CRASH_EVERYWHERE` crashes at every write and process start too, and `FORGE_KILLS` says
-//! how many kills come at random instants.
+//! By default only some of the durable steps are tried. With `FORGE_CRASH_STEPS=durable` each is, and
+//! with `all` every write and process start too. `FORGE_KILLS` says how many kills come at random instants.
 #![cfg(target_os = "linux")]
 
 use std::os::unix::process::ExitStatusExt;
@@ -147,7 +147,9 @@ impl Tripwire {
     fn run(&self, s: &Scratch, step: usize) -> Command {
         let mut command = run(s, 1, self.library.to_str().unwrap());
         command.env("TRIP_AT", step.to_string());
-        command.envs(env::var_os("FORGE_CRASH_EVERYWHERE").map(|value| ("TRIP_ALL", value)));
+        command.envs(
+            env::var("FORGE_CRASH_STEPS").ok().filter(|it| it == "all").map(|it| ("TRIP_ALL", it)),
+        );
         command
     }
 
@@ -162,22 +164,29 @@ impl Tripwire {
     }
 }
 
-/// Tries the steps 1, 2, 3 and on, until `trial` says that there is no such step.
-fn sweep(trial: impl Fn(usize) -> bool + Sync) -> usize {
+/// Tries the steps from 1 until `trial` says that there is no such step, and says how far it came.
+/// The strides are those for the default, for `durable` and for `all`.
+fn sweep(strides: [usize; 3], trial: impl Fn(usize) -> bool + Sync) -> usize {
+    let stride = match env::var("FORGE_CRASH_STEPS").as_deref() {
+        Err(_) => strides[0],
+        Ok("durable") => strides[1],
+        Ok("all") => strides[2],
+        Ok(other) => panic!("FORGE_CRASH_STEPS is {other}, and not durable or all"),
+    };
     let named = |step: &usize| {
         catch_unwind(AssertUnwindSafe(|| trial(*step))).unwrap_or_else(|_| panic!("at step {step}"))
     };
-    let lane = |first: usize| (first..).step_by(2).take_while(named).count();
+    let lane = |first: usize| (first..).step_by(2 * stride).take_while(named).count();
     thread::scope(|scope| {
         let odd = scope.spawn(|| lane(1));
-        lane(2) + odd.join().unwrap()
+        (lane(1 + stride) + odd.join().unwrap()) * stride
     })
 }
 
 #[test]
 fn a_crash_at_each_durable_step_and_again_in_recovery_repeats_no_agent() {
     let (tripwire, expected) = (Tripwire::build(), undisturbed_tree());
-    let steps = sweep(|step| {
+    let steps = sweep([13, 1, 1], |step| {
         let s = scenario("off");
         // An agent that outlives its run comes to its end here, so none is cut off.
         let crash = |step| (tripwire.crash(&s, step), s.sh("flock ../alive true")).0;
@@ -196,7 +205,7 @@ fn a_crash_at_each_durable_step_and_again_in_recovery_repeats_no_agent() {
 #[test]
 fn a_crash_at_each_step_of_recovery_still_stops_the_survivor_and_pins_its_work() {
     let (tripwire, expected) = (Tripwire::build(), undisturbed_tree());
-    let steps = sweep(|step| {
+    let steps = sweep([2, 1, 1], |step| {
         let s = scenario("off");
         let script = s.read("../scripts/1-01");
         s.script("1-01", "echo half > partial; announce working; exec setsid tail -f /dev/null");
@@ -219,7 +228,7 @@ fn a_crash_at_each_step_of_recovery_still_stops_the_survivor_and_pins_its_work()
 #[test]
 fn a_crash_at_each_step_of_picking_up_a_bundle_loses_nothing() {
     let (tripwire, expected) = (Tripwire::build(), undisturbed_tree());
-    let steps = sweep(|step| {
+    let steps = sweep([6, 1, 1], |step| {
         let s = scenario("off");
         let last = s.read("../scripts/1-02b");
         s.sh("cp -a . ../unused");
@@ -244,11 +253,9 @@ fn a_crash_at_each_step_of_picking_up_a_bundle_loses_nothing() {
 #[test]
 fn a_disk_that_fills_is_a_clear_stop_that_can_be_resumed() {
     let (tripwire, expected) = (Tripwire::build(), undisturbed_tree());
-    let stride = if env::var_os("FORGE_CRASH_EVERYWHERE").is_some() { 1 } else { 17 };
-    let stops = sweep(|step| {
+    let stops = sweep([89, 17, 1], |step| {
         let s = scenario("off");
-        let ran =
-            Ran::from(tripwire.run(&s, step * stride).env("TRIP_FULL", "1").output().unwrap());
+        let ran = Ran::from(tripwire.run(&s, step).env("TRIP_FULL", "1").output().unwrap());
         let has_stopped = ran.code != Some(0);
         if has_stopped {
             ran.exits(1).says(&["the disk is full"]);
@@ -259,12 +266,12 @@ fn a_disk_that_fills_is_a_clear_stop_that_can_be_resumed() {
         has_stopped
     });
     println!("filled the disk at each of {stops} writes");
-    assert!(stops > 3);
+    assert!(stops > 100);
 }
 
 #[test]
 fn kills_at_random_instants_resume_to_the_same_tree() {
-    let wanted = env::var("FORGE_KILLS").map_or(8, |count| count.parse().unwrap());
+    let wanted = env::var("FORGE_KILLS").map_or(2, |count| count.parse().unwrap());
     let (started, expected) = (Instant::now(), undisturbed_tree());
     let (length, mut rng, mut kills) = (started.elapsed(), fastrand::Rng::with_seed(1), 0);
     while kills < wanted {

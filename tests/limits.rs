@@ -170,6 +170,7 @@ fn an_unknown_cost_is_never_shown_as_zero() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "takes long, so `.ci/run` asks for it"]
 fn a_gigabyte_of_output_leaves_forge_under_100_mb() {
     let flood = "head -c 400M /dev/zero; yes $(printf %01000d 0) | head -c 400M; head -c 224M /dev/zero >&2; touch a";
     let s = stand_in("claude", flood);

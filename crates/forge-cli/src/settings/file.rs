@@ -24,8 +24,10 @@ pub(super) struct Settings {
     /// The agent that does the work.
     pub agent: AgentSection,
     /// Other agents or models, for the roles that ask for a tier.
+    #[schemars(schema_with = "keyed::<ModelTier, AgentSection>")]
     pub tiers: BTreeMap<ModelTier, AgentSection>,
     /// The tier of each role.
+    #[schemars(schema_with = "keyed::<Seat, ModelTier>")]
     pub roles: BTreeMap<Seat, ModelTier>,
     pub review: ReviewOptions,
     pub verify: VerifySection,
@@ -240,6 +242,14 @@ impl<'de> Deserialize<'de> for Price {
             de::Error::custom("expected US dollars for a million tokens, such as 1.25")
         })
     }
+}
+
+/// A map's own schema lets any key through.
+fn keyed<K: JsonSchema, V: JsonSchema>(
+    generator: &mut schemars::SchemaGenerator,
+) -> schemars::Schema {
+    let (keys, values) = (generator.subschema_for::<K>(), generator.subschema_for::<V>());
+    schemars::json_schema!({"type": "object", "propertyNames": keys, "additionalProperties": values})
 }
 
 #[cfg(test)]
