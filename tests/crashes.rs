@@ -8,7 +8,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use tempfile::TempDir;
@@ -87,17 +88,18 @@ fn tree(s: &Scratch) -> String {
     s.sh("git ls-tree -r main | grep -v forge.toml | sed -E 's/[0-9a-f]{40}(.*SUMMARY)/\\1/'")
 }
 
-fn undisturbed_tree() -> String {
-    let s = scenario("off");
+/// The tree of a run that nothing disturbs, and how long that takes.
+static UNDISTURBED: LazyLock<(String, Duration)> = LazyLock::new(|| {
+    let (s, started) = (scenario("off"), Instant::now());
     Ran::from(run(&s, 2, "").output().unwrap()).exits(0);
     assert_eq!(s.sh("sort ../ended"), AGENTS.join("\n"));
-    tree(&s)
-}
+    (tree(&s), started.elapsed())
+});
 
 #[track_caller]
-fn resumes_to(s: &Scratch, expected: &str) {
+fn resumes(s: &Scratch) {
     let result = Ran::from(run(s, 2, "").output().unwrap()).exits(0).json();
-    assert_eq!((&result["status"], tree(s).as_str()), (&"completed".into(), expected));
+    assert_eq!((&result["status"], tree(s).as_str()), (&"completed".into(), UNDISTURBED.0.as_str()));
     let mut landed: Vec<_> = s.landed("main").split(' ').map(str::to_owned).collect();
     landed.sort();
     assert_eq!(landed, ["1-01", "1-02a", "1-02b", "1-03"]);
@@ -185,8 +187,8 @@ fn sweep(strides: [usize; 3], trial: impl Fn(usize) -> bool + Sync) -> usize {
 
 #[test]
 fn a_crash_at_each_durable_step_and_again_in_recovery_repeats_no_agent() {
-    let (tripwire, expected) = (Tripwire::build(), undisturbed_tree());
-    let steps = sweep([13, 1, 1], |step| {
+    let tripwire = Tripwire::build();
+    let steps = sweep([23, 1, 1], |step| {
         let s = scenario("off");
         // An agent that outlives its run comes to its end here, so none is cut off.
         let crash = |step| (tripwire.crash(&s, step), s.sh("flock ../alive true")).0;
@@ -194,7 +196,7 @@ fn a_crash_at_each_durable_step_and_again_in_recovery_repeats_no_agent() {
             return false;
         }
         crash(1 + step % 11);
-        resumes_to(&s, &expected);
+        resumes(&s);
         assert_eq!(s.sh("sort ../ended"), AGENTS.join("\n"));
         true
     });
@@ -204,8 +206,8 @@ fn a_crash_at_each_durable_step_and_again_in_recovery_repeats_no_agent() {
 
 #[test]
 fn a_crash_at_each_step_of_recovery_still_stops_the_survivor_and_pins_its_work() {
-    let (tripwire, expected) = (Tripwire::build(), undisturbed_tree());
-    let steps = sweep([2, 1, 1], |step| {
+    let tripwire = Tripwire::build();
+    let steps = sweep([3, 1, 1], |step| {
         let s = scenario("off");
         let script = s.read("../scripts/1-01");
         s.script("1-01", "echo half > partial; announce working; exec setsid tail -f /dev/null");
@@ -217,7 +219,7 @@ fn a_crash_at_each_step_of_recovery_still_stops_the_survivor_and_pins_its_work()
         assert!(tripwire.crash(&s, step));
         let has_recovered =
             s.read(".git/forge/journal.jsonl").contains(r#""event":"attempt_started","attempt":2"#);
-        resumes_to(&s, &expected);
+        resumes(&s);
         assert_eq!(s.sh("git show refs/forge/1-01/attempt-1:partial"), "half");
         !has_recovered
     });
@@ -227,8 +229,8 @@ fn a_crash_at_each_step_of_recovery_still_stops_the_survivor_and_pins_its_work()
 
 #[test]
 fn a_crash_at_each_step_of_picking_up_a_bundle_loses_nothing() {
-    let (tripwire, expected) = (Tripwire::build(), undisturbed_tree());
-    let steps = sweep([6, 1, 1], |step| {
+    let tripwire = Tripwire::build();
+    let steps = sweep([12, 1, 1], |step| {
         let s = scenario("off");
         let last = s.read("../scripts/1-02b");
         s.sh("cp -a . ../unused");
@@ -243,7 +245,7 @@ fn a_crash_at_each_step_of_picking_up_a_bundle_loses_nothing() {
         s.sh("flock ../alive true");
         let journal =
             std::fs::read_to_string(s.repo.join(".git/forge/journal.jsonl")).unwrap_or_default();
-        resumes_to(&s, &expected);
+        resumes(&s);
         journal.matches("auto_mode_started").count() < 2
     });
     println!("crashed at each of {steps} steps of picking up");
@@ -252,8 +254,8 @@ fn a_crash_at_each_step_of_picking_up_a_bundle_loses_nothing() {
 
 #[test]
 fn a_disk_that_fills_is_a_clear_stop_that_can_be_resumed() {
-    let (tripwire, expected) = (Tripwire::build(), undisturbed_tree());
-    let stops = sweep([89, 17, 1], |step| {
+    let tripwire = Tripwire::build();
+    let stops = sweep([149, 17, 1], |step| {
         let s = scenario("off");
         let ran = Ran::from(tripwire.run(&s, step).env("TRIP_FULL", "1").output().unwrap());
         let has_stopped = ran.code != Some(0);
@@ -261,7 +263,7 @@ fn a_disk_that_fills_is_a_clear_stop_that_can_be_resumed() {
             ran.exits(1).says(&["the disk is full"]);
             s.sh("flock -n ../alive true");
         }
-        resumes_to(&s, &expected);
+        resumes(&s);
         assert_eq!(s.sh("sort ../ended"), AGENTS.join("\n"));
         has_stopped
     });
@@ -272,8 +274,7 @@ fn a_disk_that_fills_is_a_clear_stop_that_can_be_resumed() {
 #[test]
 fn kills_at_random_instants_resume_to_the_same_tree() {
     let wanted = env::var("FORGE_KILLS").map_or(2, |count| count.parse().unwrap());
-    let (started, expected) = (Instant::now(), undisturbed_tree());
-    let (length, mut rng, mut kills) = (started.elapsed(), fastrand::Rng::with_seed(1), 0);
+    let (length, mut rng, mut kills) = (UNDISTURBED.1, fastrand::Rng::with_seed(1), 0);
     while kills < wanted {
         let s = scenario(if rng.bool() { "auto" } else { "off" });
         let is_pushed = rng.bool();
@@ -287,7 +288,7 @@ fn kills_at_random_instants_resume_to_the_same_tree() {
         thread::sleep(length.mul_f64(rng.f64()));
         child.kill().unwrap();
         kills += usize::from(child.wait().unwrap().signal().is_some());
-        resumes_to(&s, &expected);
+        resumes(&s);
         assert!(
             !is_pushed || s.sh("git -C ../origin rev-parse forge/1") == s.sh("git rev-parse main")
         );

@@ -52,7 +52,7 @@ impl Scratch {
         }
         scratch.executable("../agent", AGENT);
         scratch.write("../news", "").write("../calls", "");
-        scratch.sh("git init -q -b main && git config user.name Tess && git config user.email tess@example.com");
+        scratch.sh("git init -q -b main --template= && mkdir .git/{hooks,info} && git config user.name Tess && git config user.email tess@example.com");
         scratch.write("README.md", "hello\n").write("main.txt", "code\n").settings("").commit();
         scratch
     }
