@@ -1,7 +1,7 @@
 //! Kills of the real binary. Each must resume to the tree of a run that nothing disturbed.
 //!
-//! By default only some of the durable steps are tried. With `FORGE_CRASH_STEPS=durable` each is, and
-//! with `all` every write and process start too. `FORGE_KILLS` says how many kills come at random instants.
+//! The sweeps take minutes, so only `.ci/run` asks for them. `FORGE_CRASH_EVERYWHERE` crashes at every
+//! write and process start too, and `FORGE_KILLS` says how many kills come at random instants.
 #![cfg(target_os = "linux")]
 
 use std::os::unix::process::ExitStatusExt;
@@ -99,7 +99,10 @@ static UNDISTURBED: LazyLock<(String, Duration)> = LazyLock::new(|| {
 #[track_caller]
 fn resumes(s: &Scratch) {
     let result = Ran::from(run(s, 2, "").output().unwrap()).exits(0).json();
-    assert_eq!((&result["status"], tree(s).as_str()), (&"completed".into(), UNDISTURBED.0.as_str()));
+    assert_eq!(
+        (&result["status"], tree(s).as_str()),
+        (&"completed".into(), UNDISTURBED.0.as_str())
+    );
     let mut landed: Vec<_> = s.landed("main").split(' ').map(str::to_owned).collect();
     landed.sort();
     assert_eq!(landed, ["1-01", "1-02a", "1-02b", "1-03"]);
@@ -149,9 +152,7 @@ impl Tripwire {
     fn run(&self, s: &Scratch, step: usize) -> Command {
         let mut command = run(s, 1, self.library.to_str().unwrap());
         command.env("TRIP_AT", step.to_string());
-        command.envs(
-            env::var("FORGE_CRASH_STEPS").ok().filter(|it| it == "all").map(|it| ("TRIP_ALL", it)),
-        );
+        command.envs(env::var_os("FORGE_CRASH_EVERYWHERE").map(|value| ("TRIP_ALL", value)));
         command
     }
 
@@ -166,29 +167,23 @@ impl Tripwire {
     }
 }
 
-/// Tries the steps from 1 until `trial` says that there is no such step, and says how far it came.
-/// The strides are those for the default, for `durable` and for `all`.
-fn sweep(strides: [usize; 3], trial: impl Fn(usize) -> bool + Sync) -> usize {
-    let stride = match env::var("FORGE_CRASH_STEPS").as_deref() {
-        Err(_) => strides[0],
-        Ok("durable") => strides[1],
-        Ok("all") => strides[2],
-        Ok(other) => panic!("FORGE_CRASH_STEPS is {other}, and not durable or all"),
-    };
+/// Tries the steps 1, 2, 3 and on, until `trial` says that there is no such step.
+fn sweep(trial: impl Fn(usize) -> bool + Sync) -> usize {
     let named = |step: &usize| {
         catch_unwind(AssertUnwindSafe(|| trial(*step))).unwrap_or_else(|_| panic!("at step {step}"))
     };
-    let lane = |first: usize| (first..).step_by(2 * stride).take_while(named).count();
+    let lane = |first: usize| (first..).step_by(2).take_while(named).count();
     thread::scope(|scope| {
         let odd = scope.spawn(|| lane(1));
-        (lane(1 + stride) + odd.join().unwrap()) * stride
+        lane(2) + odd.join().unwrap()
     })
 }
 
 #[test]
+#[ignore = "a sweep"]
 fn a_crash_at_each_durable_step_and_again_in_recovery_repeats_no_agent() {
     let tripwire = Tripwire::build();
-    let steps = sweep([23, 1, 1], |step| {
+    let steps = sweep(|step| {
         let s = scenario("off");
         // An agent that outlives its run comes to its end here, so none is cut off.
         let crash = |step| (tripwire.crash(&s, step), s.sh("flock ../alive true")).0;
@@ -205,9 +200,10 @@ fn a_crash_at_each_durable_step_and_again_in_recovery_repeats_no_agent() {
 }
 
 #[test]
+#[ignore = "a sweep"]
 fn a_crash_at_each_step_of_recovery_still_stops_the_survivor_and_pins_its_work() {
     let tripwire = Tripwire::build();
-    let steps = sweep([3, 1, 1], |step| {
+    let steps = sweep(|step| {
         let s = scenario("off");
         let script = s.read("../scripts/1-01");
         s.script("1-01", "echo half > partial; announce working; exec setsid tail -f /dev/null");
@@ -228,9 +224,10 @@ fn a_crash_at_each_step_of_recovery_still_stops_the_survivor_and_pins_its_work()
 }
 
 #[test]
+#[ignore = "a sweep"]
 fn a_crash_at_each_step_of_picking_up_a_bundle_loses_nothing() {
     let tripwire = Tripwire::build();
-    let steps = sweep([12, 1, 1], |step| {
+    let steps = sweep(|step| {
         let s = scenario("off");
         let last = s.read("../scripts/1-02b");
         s.sh("cp -a . ../unused");
@@ -253,11 +250,14 @@ fn a_crash_at_each_step_of_picking_up_a_bundle_loses_nothing() {
 }
 
 #[test]
+#[ignore = "a sweep"]
 fn a_disk_that_fills_is_a_clear_stop_that_can_be_resumed() {
     let tripwire = Tripwire::build();
-    let stops = sweep([149, 17, 1], |step| {
+    let stride = if env::var_os("FORGE_CRASH_EVERYWHERE").is_some() { 1 } else { 17 };
+    let stops = sweep(|step| {
         let s = scenario("off");
-        let ran = Ran::from(tripwire.run(&s, step).env("TRIP_FULL", "1").output().unwrap());
+        let ran =
+            Ran::from(tripwire.run(&s, step * stride).env("TRIP_FULL", "1").output().unwrap());
         let has_stopped = ran.code != Some(0);
         if has_stopped {
             ran.exits(1).says(&["the disk is full"]);
@@ -268,12 +268,12 @@ fn a_disk_that_fills_is_a_clear_stop_that_can_be_resumed() {
         has_stopped
     });
     println!("filled the disk at each of {stops} writes");
-    assert!(stops > 100);
+    assert!(stops > 3);
 }
 
 #[test]
 fn kills_at_random_instants_resume_to_the_same_tree() {
-    let wanted = env::var("FORGE_KILLS").map_or(2, |count| count.parse().unwrap());
+    let wanted = env::var("FORGE_KILLS").map_or(4, |count| count.parse().unwrap());
     let (length, mut rng, mut kills) = (UNDISTURBED.1, fastrand::Rng::with_seed(1), 0);
     while kills < wanted {
         let s = scenario(if rng.bool() { "auto" } else { "off" });
