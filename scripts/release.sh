@@ -19,7 +19,7 @@ mkdir -p "$share"/{bash-completion/completions,zsh/site-functions,fish/vendor_co
 "$forge" completions zsh >"$share/zsh/site-functions/_forge"
 "$forge" completions fish >"$share/fish/vendor_completions.d/forge.fish"
 "$forge" man "$share/man/man1" >/dev/null
-cp -R README.md ARCHITECTURE.md LICENSE-* docs schemas "$share/doc/forge"
+cp -R --parents README.md ARCHITECTURE.md LICENSE-* docs examples schemas crates/forge-gates/schemas "$share/doc/forge"
 
 archive=$target/dist/$name.tar.gz
 mkdir -p "$target/dist"

@@ -85,3 +85,11 @@ fn the_demo_shows_parallel_tasks_a_retry_a_split_and_a_prune() {
     assert_eq!(s.sh("cd ../demo; bash wordstats.sh sample.txt"), "words: 14\nlines: 3\ntop: the");
     s.forge("demo ../demo").exits(1).says(&["is not empty"]);
 }
+
+#[test]
+fn completions_work_under_a_second_name() {
+    let offered = Scratch::new().sh(r#"ln -s "$FORGE" ../bin/forge-agents; eval "$(forge-agents completions bash)"
+        COMP_WORDS=(forge-agents plan sh) COMP_CWORD=2
+        $(complete -p forge-agents | grep -o '_forge[^ ]*') forge-agents sh plan; echo "${COMPREPLY[@]}""#);
+    assert_eq!(offered, "show");
+}

@@ -5,6 +5,24 @@ use serde_json::json;
 use crate::scratch::Scratch;
 
 #[test]
+fn a_misspelt_tag_or_file_name_is_not_passed_over() {
+    let s = Scratch::new();
+    s.task(
+        "1-01",
+        "<verfy>false</verfy><dependecies>02</dependecies><done>Has <file>a</file></done>",
+        "",
+    );
+    s.write(".planning/phases/1/plan2.md", "").write(".planning/phases/1/1-03.md", "");
+    s.forge("plan check").exits(0).says(&[
+        "did you mean <verify>",
+        "did you mean <dependencies>",
+        "plan2.md",
+        "1-03.md",
+        "4 warnings",
+    ]);
+}
+
+#[test]
 fn show_prints_the_waves_as_text_mermaid_and_json_without_a_repository() {
     let s = Scratch::new();
     s.simple("3-01", "a", "").simple("3-02", "b", "01").task(

@@ -3,6 +3,24 @@
 use crate::scratch::{Scratch, holds};
 
 #[test]
+fn a_package_that_is_installed_from_the_checkout_is_imported_from_the_worktree() {
+    let s = Scratch::new();
+    let origin = format!(
+        r#"{{"url": "file://{}/my%20lib", "dir_info": {{"editable": true}}}}"#,
+        s.repo.display()
+    );
+    s.write("../lib/python3.12/site-packages/lib-1.0.dist-info/direct_url.json", &origin);
+    s.write("my lib/src/lib.py", "old\n");
+    s.task(
+        "1-01",
+        r#"<verify>grep -q new "$PYTHONPATH/lib.py"</verify>"#,
+        r#"echo new > "$PYTHONPATH/lib.py""#,
+    );
+    s.commit().forge("run").exits(0);
+    assert_eq!(s.states(), "1-01:landed:1");
+}
+
+#[test]
 fn worktrees_lie_outside_the_repository_and_keep_ignored_build_output() {
     let s = Scratch::new();
     s.write(".gitignore", "target\n")

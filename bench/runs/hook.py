@@ -32,6 +32,7 @@ def answer(project: Project, call: str) -> float:
     done = subprocess.run(
         [project.forge, "hook"],
         input=call.encode(),
+        check=False,
         cwd=project.root,
         env=project.environment,
         capture_output=True,

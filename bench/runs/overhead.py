@@ -88,5 +88,8 @@ def idle(forge: Path) -> list[Figure]:
         before = spent()
         time.sleep(IDLE_SECONDS)
         used = spent() - before
-    case, is_met = f"Processor time in {IDLE_SECONDS} idle seconds", used < 10 and not run.returncode
+    case, is_met = (
+        f"Processor time in {IDLE_SECONDS} idle seconds",
+        used < 10 and not run.returncode,
+    )
     return [Figure(case, "", f"{used:.1f} ms", "Under one clock tick, 10 ms", is_met)]

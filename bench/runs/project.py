@@ -94,6 +94,7 @@ class Project:
         done = subprocess.run(
             ["time", "--format=%M", f"--output={peak}", *command],
             cwd=self.root,
+            check=False,
             env=self.environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,

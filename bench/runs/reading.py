@@ -51,12 +51,16 @@ def status(forge: Path) -> list[Figure]:
         for line in real:
             lines.append(chained(line, lines))
     journal.write_text("\n".join(lines) + "\n")
-    figures.append(("The same, all in one phase that was run again and again", timed(project, "status")))
+    figures.append(
+        ("The same, all in one phase that was run again and again", timed(project, "status"))
+    )
     return [Figure(case, "", f"{it * 1000:.0f} ms", "100 ms", it < 0.1) for case, it in figures]
 
 
 def renumbered(line: str, phase: int) -> str:
-    return re.sub(r'("|PLAN-)1(?=-\d+["\.])|("phase":"|phases/|forge/)1\b', rf"\g<1>\g<2>{phase}", line)
+    return re.sub(
+        r'("|PLAN-)1(?=-\d+["\.])|("phase":"|phases/|forge/)1\b', rf"\g<1>\g<2>{phase}", line
+    )
 
 
 def chained(line: str, before: list[str]) -> str:

@@ -88,7 +88,7 @@ pub enum Role {
 }
 
 /// One run of an agent.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Request<'a> {
     /// The task that it is for, if it is for one.
@@ -109,6 +109,8 @@ pub struct Request<'a> {
     pub allowance: Option<f64>,
     /// Environment variables that it must not inherit.
     pub unset: &'a [&'a str],
+    /// Further variables that it gets.
+    pub set: Vec<(&'a str, std::ffi::OsString)>,
 }
 
 impl<'a> Request<'a> {
@@ -125,6 +127,7 @@ impl<'a> Request<'a> {
             silence,
             allowance: None,
             unset: &[],
+            set: Vec::new(),
         }
     }
 }
@@ -156,7 +159,7 @@ impl Agent {
     ) -> io::Result<Report> {
         // The agent is given these paths, and starts in another folder.
         let (worktree, logs) = (path::absolute(request.worktree)?, path::absolute(request.logs)?);
-        let request = &Request { worktree: &worktree, logs: &logs, ..*request };
+        let request = &Request { worktree: &worktree, logs: &logs, ..request.clone() };
         recording::forget(request.logs)?;
         let (prompt, outbox) = (request.logs.join(files::PROMPT), request.logs.join(files::OUTBOX));
         fs::create_dir_all(&outbox)?;
@@ -247,6 +250,7 @@ impl Agent {
             command.env_remove(name);
         }
         command
+            .envs(request.set.iter().cloned())
             .current_dir(request.worktree)
             .env("PWD", request.worktree)
             .env("FORGE_TASK", task)

@@ -30,6 +30,8 @@ pub enum TroubleKind {
     Unauthorized,
     /// The account has no credit.
     NoCredit,
+    /// The service has no such model.
+    UnknownModel,
     /// The conversation outgrew the model's context.
     ContextOverflow,
     /// Anything else, such as a crash or a turn limit.
@@ -73,6 +75,16 @@ impl Trouble {
             || says(&["credit balance", "quota exceeded. check your plan", "insufficient_quota"])
         {
             TroubleKind::NoCredit
+        } else if status == Some(404)
+            || says(&[
+                "issue with the selected model",
+                "model_not_found",
+                "model not found",
+                "modelnotfound",
+                "status 404",
+            ])
+        {
+            TroubleKind::UnknownModel
         } else if matches!(status, Some(401 | 403))
             || says(&[
                 "unauthorized",
@@ -120,6 +132,7 @@ impl fmt::Display for TroubleKind {
         f.write_str(match self {
             Self::Unavailable => "is rate limited or unavailable",
             Self::Unauthorized => "is not signed in, or its key was refused",
+            Self::UnknownModel => "cannot find its model",
             Self::NoCredit => "has no credit",
             Self::ContextOverflow => "ran out of context",
             Self::Other => "failed",
@@ -135,6 +148,8 @@ mod tests {
     fn only_the_last_words_on_standard_error_say_what_went_wrong() {
         for (errors, expected) in [
             ("Error: Invalid API key\n  at a\n  at b\n  at c", TroubleKind::Unauthorized),
+            ("Error: Model not found: anthropic/x", TroubleKind::UnknownModel),
+            ("unexpected status 404 Not Found: no", TroubleKind::UnknownModel),
             ("WARN mcp server: authentication required\npanic", TroubleKind::Other),
             ("bash: fork: Resource temporarily unavailable", TroubleKind::Other),
         ] {

@@ -53,7 +53,7 @@ impl Import {
         let (text, mut warnings) = (crate::text::normalize(text), Vec::new());
         let items = match text.trim_start().starts_with('{') {
             true => taskmaster::items(&text, tag, &mut warnings)?,
-            false => spec_kit::items(&text, &mut warnings),
+            false => spec_kit::items(&text.replace('\u{a0}', " "), &mut warnings),
         };
         if items.is_empty() {
             let hint = "give spec-kit's tasks.md, with lines such as `- [ ] T001 ...`, or Taskmaster's tasks.json";

@@ -9,7 +9,7 @@ use crate::site::Site;
 use crate::{SandboxMode, SandboxOptions};
 
 pub(crate) const HINT: &str = "the sandbox refused a write outside the worktree; if it is needed, \
-    add the folder to `writable` under [sandbox] in forge.toml";
+    add a folder that holds it to `writable` under [sandbox] in forge.toml, or set `mode = \"off\"` there";
 
 /// The sandbox to use. Its absence is a warning or an error, as the mode has it.
 pub(crate) fn find(options: &SandboxOptions) -> Result<Option<Sandbox>, Diagnostic> {

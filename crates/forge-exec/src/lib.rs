@@ -49,6 +49,7 @@ mod coordinator;
 mod deciding;
 mod detect;
 mod disk;
+mod editable;
 mod error;
 mod history;
 mod home;

@@ -257,7 +257,7 @@ fn discover(folder: &Path) -> Result<Repo> {
     let repo = Repo::discover(folder).map_err(|error| match error {
         forge_git::Error::Failed { message, .. } => {
             let fault = Diagnostic::error(format!(
-                "{} is not in a git checkout\n{message}",
+                "{} is not in a git checkout that git will open\n{message}",
                 folder.display()
             ));
             fault

@@ -13,6 +13,7 @@ use forge_redact::{Redactor, Rules};
 use crate::atlas::Atlas;
 use crate::baseline::Baseline;
 use crate::bench::{self, Pool, Results};
+use crate::editable::Editables;
 use crate::learning::Learner;
 use crate::meter::Meter;
 use crate::notices::Notices;
@@ -41,6 +42,7 @@ pub(crate) struct Site {
     /// `None` unless telemetry is enabled.
     pub meter: Option<Meter>,
     pub includes: Vec<PathBuf>,
+    pub editables: Editables,
     /// The files under `.planning/` that are not committed as they are.
     pub uncommitted_planning: Vec<PathBuf>,
     pub baseline: Baseline,
@@ -65,6 +67,7 @@ impl Site {
             repo.forbid_prompts();
         }
         let includes = includes(&repo)?;
+        let editables = Editables::find(root, options.sandbox.home.as_deref());
         let redactor = secrecy::redactor(&project.secret_rules()?, root, &includes);
         for agent in options.agents_mut() {
             agent.redactor = redactor.clone();
@@ -104,6 +107,7 @@ impl Site {
             git_settings: repo.settings()?,
             uncommitted_planning: planning,
             includes,
+            editables,
             rules: redactor.rules(),
             redactor,
             repo,

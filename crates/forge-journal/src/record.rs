@@ -235,6 +235,18 @@ mod tests {
     }
 
     #[test]
+    fn a_record_with_any_byte_changed_is_refused() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for line in
+            include_str!("../../../tests/samples/v1/events.jsonl").lines().cycle().take(1000)
+        {
+            let (mut bytes, at) = (line.as_bytes().to_vec(), rng.usize(..line.len()));
+            bytes[at] ^= rng.u8(1..);
+            assert!(Record::decode(&String::from_utf8_lossy(&bytes)).is_err(), "{at} of {line}");
+        }
+    }
+
+    #[test]
     fn each_event_of_version_1_is_read_whole() {
         for line in include_str!("../../../tests/samples/v1/events.jsonl").lines() {
             let Ok(record) = Record::decode(line) else { panic!("{line}") };

@@ -113,10 +113,16 @@ pub(super) fn briefing(preflight: &Preflight, options: &Options) -> String {
             list([Some(agent.kind.to_string()), program, agent.model.clone()].into_iter().flatten())
         })
     };
-    let (author, sandbox) =
-        (named(Seat::Implement), if preflight.sandboxed { "sandboxed" } else { "not sandboxed" });
+    let (author, sandbox) = (
+        named(Seat::Implement),
+        match (preflight.finished, preflight.sandboxed) {
+            (true, _) => "",
+            (_, true) => ", sandboxed",
+            _ => ", not sandboxed",
+        },
+    );
     let agent =
-        author.as_ref().map_or_else(|| "none".to_owned(), |author| format!("{author}, {sandbox}"));
+        author.as_ref().map_or_else(|| "none".to_owned(), |author| format!("{author}{sandbox}"));
     let others = options
         .seats()
         .filter_map(|seat| Some((seat, named(seat).filter(|it| Some(it) != author.as_ref())?)));

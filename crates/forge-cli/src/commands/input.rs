@@ -35,7 +35,8 @@ pub(crate) fn text_up_to(
     most: usize,
 ) -> Result<String, Diagnostic> {
     let too_large = || {
-        Diagnostic::error(format!("{} is over {} MiB", file.display(), most >> 20))
+        let name = if file == "-" { Path::new("standard input") } else { file };
+        Diagnostic::error(format!("{} is over {} MiB", name.display(), most >> 20))
             .hint("check that it is the right file, or make it smaller")
     };
     let unreadable = |error| unreadable(file, &error);

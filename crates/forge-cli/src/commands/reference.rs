@@ -36,8 +36,10 @@ pub(crate) fn completions(context: &Context, shell: Shell) -> Result<Exit> {
     let name = Path::new(&started_as).file_name().and_then(|it| it.to_str()).unwrap_or("forge");
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut help::command(), name, &mut script);
-    let script = String::from_utf8_lossy(&script);
-    context.console.result(&json!({"script": script}), || script.to_string())?;
+    // For bash, the generator spells a hyphen in the program's name in two ways.
+    let script = String::from_utf8_lossy(&script)
+        .replace(&name.replace('-', "__subcmd__"), &name.replace('-', "__"));
+    context.console.result(&json!({"script": script}), || script.clone())?;
     Ok(Exit::Success)
 }
 

@@ -92,8 +92,13 @@ fn outline<'t>(
         }
         // A checklist of the list's own quality has no tasks before it in its section.
         let is_among_tasks = entries.last().is_some_and(|it| it.section + 1 == sections.len());
-        if is_among_tasks && regex!(r"^[-*+]\s+\[ \]\s").is_match(line) {
-            let message = format!("this item has no id, so it is left out: {}", headline(line, 80));
+        if is_among_tasks && regex!(r"^[-*+]\s+\[ \]\s").is_match(line)
+            || regex!(r"\[[ xX]?\]\s*T[0-9]+").is_match(line)
+        {
+            let message = format!(
+                "this item has no id, or is not of the form `- [ ] T001`, so it is left out: {}",
+                headline(line, 80)
+            );
             warnings.push(Diagnostic::warning(message));
         } else if let Some(title) = line.strip_prefix("## ") {
             sections.push(Section { title, ..Section::default() });

@@ -204,3 +204,13 @@ pub(super) fn decode(raw: &str) -> Cow<'_, str> {
         decoded.filter(|c| *c != '\0').map_or_else(|| found[0].to_owned(), String::from)
     })
 }
+
+/// The tag that an unknown `name` is probably a slip for.
+pub(super) fn nearest(name: &str) -> Option<&'static str> {
+    let mut telling =
+        ["verify", "dependencies", "depends_on", "files", "context", "action", "persona", "done"]
+            .into_iter();
+    telling.find(|it| {
+        kind_of(name).is_none() && strsim::normalized_damerau_levenshtein(name, it) >= 0.7
+    })
+}

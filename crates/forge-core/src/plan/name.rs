@@ -41,5 +41,6 @@ impl PlanName {
 /// Whether the author of a file with this name probably meant it as a plan.
 pub(crate) fn looks_like_plan(name: &str) -> bool {
     let is_about_a_plan = regex!(r"(?i)^\.|plan[-_](check|review|summary|verif)").is_match(name);
-    regex!(r"(?i)^plan[-_ .]|[-_ ]plan[-_ .]").is_match(name) && !is_about_a_plan
+    regex!(r"(?i)^plan[-_ .0-9]|^[0-9]+-[0-9]+\.md$|[-_ ]plan[-_ .]").is_match(name)
+        && !is_about_a_plan
 }

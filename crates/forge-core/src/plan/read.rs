@@ -150,6 +150,7 @@ impl Reader<'_> {
         for field in &task.fields {
             self.field(plan, &mut step, field);
         }
+        self.misspellings(task);
         // A checkpoint has tags of its own for what a person is to check or decide.
         if checkpoint {
             let text =
@@ -159,6 +160,23 @@ impl Reader<'_> {
             step.action = dedent(&markup::decode(&self.text[task.inner.clone()]));
         }
         step
+    }
+
+    /// An unknown tag is only text, so a misspelt one would lose a check or an order in silence.
+    fn misspellings(&mut self, task: &Element) {
+        let text = &self.text[task.inner.clone()];
+        for tag in regex!(r"</([A-Za-z_]{4,20})>").captures_iter(text).filter_map(|it| it.get(1)) {
+            let at = task.inner.start + tag.start();
+            let next = task.fields.get(task.fields.partition_point(|it| it.outer.end <= at));
+            let meant = markup::nearest(&tag.as_str().to_ascii_lowercase());
+            if let Some(meant) = meant.filter(|_| !next.is_some_and(|it| it.outer.contains(&at))) {
+                let fault = Diagnostic::warning(format!(
+                    "<{}> means nothing in a plan, and is only text for the agent",
+                    tag.as_str()
+                ));
+                self.report(fault.hint(format!("did you mean <{meant}>?")), self.line(at));
+            }
+        }
     }
 
     fn field(&mut self, plan: &mut Plan, step: &mut Step, field: &Element) {

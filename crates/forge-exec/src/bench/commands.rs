@@ -66,6 +66,7 @@ impl Bench<'_> {
         log.append(&format!("$ {}", redactor.redact(label)))?;
         let program = command.get_program().to_owned();
         command.current_dir(self.path()).env("PWD", self.path());
+        command.envs(self.site.editables.variable(self.path()));
         let sandbox = self.sandbox()?;
         let mut supervision =
             Supervision::new(self.site.options.verify_timeout, &self.site.owner, self.cancel);

@@ -91,6 +91,7 @@ impl<'a> Desk<'a> {
         let mut request = Request::new(prompt, self.bench.path(), &self.logs);
         (request.task, request.attempt) = (task, attempt);
         (request.role, request.unset) = (role, REPOSITORY_VARIABLES);
+        request.set.extend(self.site.editables.variable(self.bench.path()));
         (request.silence, request.allowance) = (
             self.site.options.silence_timeout,
             self.terms.allowance.map(|most| most - self.spent.cost_usd.unwrap_or(0.0)),
@@ -154,6 +155,7 @@ pub(crate) fn outage(report: &Report) -> Option<Outage> {
     let remedy = match trouble.kind {
         TroubleKind::Unavailable => return Some(Outage::Passing { reason, reset: trouble.reset }),
         TroubleKind::Unauthorized => "sign the agent in or give it a valid key",
+        TroubleKind::UnknownModel => "correct `model` in forge.toml or in the agent's own settings",
         TroubleKind::NoCredit => "add credit",
         _ => return None,
     };

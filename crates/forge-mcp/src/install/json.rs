@@ -154,3 +154,35 @@ fn drop_if_empty(object: &CstObject, key: &str) {
 fn misshapen(key: &str) -> Refusal {
     (format!("`{key}` is not of the shape that its client documents"), 1)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_text_is_edited_or_refused_and_a_second_edit_changes_nothing() {
+        let pieces = [
+            "{",
+            "}",
+            "[",
+            "]",
+            ",",
+            "\n",
+            "// é",
+            "null",
+            r#""hooks":"#,
+            r#""Stop":"#,
+            r#""mcpServers":"#,
+            r#""forge":"#,
+            "{}",
+        ];
+        let mut rng = fastrand::Rng::with_seed(1);
+        let both = |text: &str| hooks(&server(text, Some("forge"))?, Client::Claude, Some("forge"));
+        for _ in 0..3000 {
+            let text: String = (0..rng.usize(..6)).filter_map(|_| rng.choice(pieces)).collect();
+            if let Ok(once) = both(&format!("{{{text}}}")) {
+                assert_eq!(both(&once), Ok(once.clone()), "{text}");
+            }
+        }
+    }
+}

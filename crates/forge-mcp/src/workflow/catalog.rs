@@ -158,3 +158,21 @@ fn parse(text: &str, file: &Path) -> Result<Workflow> {
             .hint("correct it; docs/editors.md has the format")
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_workflow_is_offered_or_has_a_fault() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..300 {
+            let mut lines = Vec::from_iter(BUILT_IN[rng.usize(..3)].1.lines());
+            let (from, to) = (rng.usize(..lines.len()), rng.usize(..lines.len()));
+            lines[to] = &lines[from][..lines[from].floor_char_boundary(rng.usize(..200))];
+            let mut catalog = Catalog::default();
+            catalog.add("own", Ok(lines.join("\n")), None);
+            assert_ne!(catalog.get("own").is_ok(), catalog.faults.iter().any(Diagnostic::is_error));
+        }
+    }
+}
