@@ -152,7 +152,7 @@ pub(crate) fn may_enable_telemetry(root: &Path) -> bool {
     })
 }
 
-/// What a tier leaves out is as under [agent], unless it is another kind of agent.
+/// What a tier leaves out is as under `[agent]`, unless it is another kind of agent.
 fn configured_agent(section: AgentSection, usual: Option<&Agent>) -> Option<Agent> {
     let has_command = !section.command.is_empty();
     let kind = section.kind.or(has_command.then_some(Kind::Command)).or(usual.map(|it| it.kind))?;
