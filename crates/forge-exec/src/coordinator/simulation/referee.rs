@@ -153,7 +153,11 @@ impl Referee {
                 "a task is ahead of a dependency",
             );
         }
-        if let Some(parent) = checked_on(event) {
+        // A new run puts an unanswered review to its judge again. That is no new verdict of a check.
+        let review = &journal.tasks[id].review;
+        let is_asked_again = matches!(review.ending, Some(ReviewEnding::Unanswered { .. }))
+            && matches!(event, TaskEvent::ReviewRequested(it) if review.subject.as_ref() == Some(it));
+        if let Some(parent) = checked_on(event).filter(|_| !is_asked_again) {
             self.require(
                 parent == journal.branch.as_ref().unwrap().tip.as_str()
                     && journal.pending_move().is_none(),
@@ -191,7 +195,6 @@ impl Referee {
                     journal.tasks[id].stage == Stage::Queued,
                     "a task lands that was not queued",
                 );
-                let review = &journal.tasks[id].review;
                 let is_clear = |it: &Concern| {
                     !matches!(it.fate, Fate::Open | Fate::Accepted | Fate::Escalated)
                 };
