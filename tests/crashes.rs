@@ -32,7 +32,7 @@ const AGENTS: [&str; 10] = [
 
 /// A retry, a split, a dependency, a round of rework and a project check.
 fn scenario(sandbox: &str) -> Scratch {
-    let s = Scratch::new();
+    let s = Scratch::on_disk();
     s.settings(&format!(
         "verify.command = 'test -f main.txt'\nsandbox.mode = '{sandbox}'\nsandbox.writable = ['{}/ended']",
         s.root.display()

@@ -5,7 +5,7 @@ use crate::scratch::Scratch;
 
 /// A scratch in which the agent may write to `calls` and `news`, and nowhere else outside.
 fn sandboxed(more: &str) -> Option<Scratch> {
-    let s = Scratch::new();
+    let s = Scratch::on_disk();
     let works = s
         .command("bwrap")
         .args(["--unshare-pid", "--ro-bind", "/", "/", "--proc", "/proc", "true"])
@@ -23,7 +23,7 @@ fn sandboxed(more: &str) -> Option<Scratch> {
 
 #[test]
 fn without_bubblewrap_auto_warns_once_and_required_refuses() {
-    let s = Scratch::new();
+    let s = Scratch::on_disk();
     s.executable("../bin/bwrap", "#!/bin/sh\necho no user namespaces >&2; exit 1");
     s.simple("1-01", "a", "")
         .simple("1-02", "b", "")

@@ -6,6 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
+use rustix::fs::{StatVfsMountFlags, statvfs};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -40,8 +41,24 @@ pub(crate) struct Ran {
 
 impl Scratch {
     /// A repository on `main` with one commit, and settings that name the scripted agent.
+    ///
+    /// It is kept in memory where the machine allows, as git makes and syncs many small files.
     pub(crate) fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let memory = "/dev/shm";
+        let is_usable = statvfs(memory).is_ok_and(|found| {
+            !found.f_flag.contains(StatVfsMountFlags::NOEXEC)
+                && found.f_bavail * found.f_frsize > 2 << 30
+        });
+        let folder = is_usable.then(|| tempfile::tempdir_in(memory).ok()).flatten();
+        folder.map_or_else(Self::on_disk, Self::in_folder)
+    }
+
+    /// The same in the temporary folder: the sandbox has a `/dev` of its own.
+    pub(crate) fn on_disk() -> Self {
+        Self::in_folder(tempfile::tempdir().unwrap())
+    }
+
+    fn in_folder(folder: TempDir) -> Self {
         let root = folder.path().canonicalize().unwrap();
         let scratch = Self { _folder: folder, repo: root.join("repo"), root };
         for name in ["repo", "home", "bin", "scripts", "tmp"] {
