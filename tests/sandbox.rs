@@ -70,3 +70,15 @@ fn a_process_that_hides_from_forge_ends_with_its_attempt() {
     s.task("1-01", "<verify>test -f a && flock -w 60 $SCRATCH/news true</verify>", hide);
     s.commit().forge("run").exits(0).says(&["1 landed"]);
 }
+
+#[test]
+fn an_agent_starts_through_links_that_lead_into_tmp() {
+    let Some(s) = sandboxed("agent.command = ['linked']") else { return };
+    let folders = [(); 2].map(|()| tempfile::tempdir_in("/tmp").unwrap());
+    let [links, package] = folders.each_ref().map(|it| it.path().file_name().unwrap().display());
+    s.sh(&format!(
+        "cp ../agent /tmp/{package} && ln -s ../{package}/agent /tmp/{links}/agent &&
+        ln -s /tmp/{links}/agent ../bin/linked"
+    ));
+    s.simple("1-01", "a", "").commit().forge("run").exits(0).says(&[", sandboxed", "1 landed"]);
+}

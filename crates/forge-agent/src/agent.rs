@@ -165,7 +165,8 @@ impl Agent {
         fs::create_dir_all(&outbox)?;
         fs::write(&prompt, &*self.redactor.redact(request.prompt))?;
         let sandbox = supervision.sandbox.map(|sandbox| {
-            sandbox.clone().reading(request.logs).writing(outbox).writing(request.worktree)
+            let sandbox = sandbox.clone().starting(self.program(), request.worktree);
+            sandbox.reading(request.logs).writing(outbox).writing(request.worktree)
         });
         let supervision = Supervision { sandbox: sandbox.as_ref(), ..*supervision };
         let mut start = || {

@@ -6,11 +6,13 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, io};
+use std::{env, io, iter};
 
 use crate::{Kind, find_program};
 
 const TMP: &str = "/tmp";
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// A PID namespace in which all is read-only but the folders named and a private `/tmp`.
 ///
@@ -21,6 +23,8 @@ pub struct Sandbox {
     bubblewrap: PathBuf,
     /// By the path inside, so that a folder is mounted before those within it.
     mounts: BTreeMap<PathBuf, Mount>,
+    /// Where a program is found, and each place that a link leads on to from there.
+    way_to_program: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -35,7 +39,7 @@ impl Sandbox {
         let bubblewrap = find_program("bwrap", Path::new("/")).ok_or_else(|| {
             io::Error::new(io::ErrorKind::NotFound, "bubblewrap is not installed")
         })?;
-        let sandbox = Self { bubblewrap, mounts: BTreeMap::new() };
+        let sandbox = Self { bubblewrap, mounts: BTreeMap::new(), way_to_program: Vec::new() };
         let mut trial = Command::new("/bin/sh");
         trial.args(["-c", ":"]).current_dir("/");
         let tried = sandbox.confine(&trial).stdin(Stdio::null()).output()?;
@@ -83,6 +87,16 @@ impl Sandbox {
         folders::state(kind, home).into_iter().fold(self, Self::writing)
     }
 
+    /// Keeps a program within reach when it, or a link that leads to it, lies below `/tmp`.
+    pub(crate) fn starting(mut self, program: &str, root: &Path) -> Self {
+        let place =
+            |path: PathBuf| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        let follow = |link: &PathBuf| place(link.parent()?.join(link.read_link().ok()?));
+        let found = find_program(program, root).and_then(place);
+        self.way_to_program = iter::successors(found, follow).take(MAX_LINKS).collect();
+        self
+    }
+
     /// Bubblewrap cannot mount on a path that leads through a link.
     fn mount(mut self, path: &Path, source: &Path, is_writable: bool) -> Self {
         if let (Ok(path), Ok(source)) = (path.canonicalize(), source.canonicalize()) {
@@ -123,7 +137,8 @@ impl Sandbox {
     }
 
     /// The entries of the real `/tmp` that the command is known to need, and which the private one
-    /// would hide: those above a mount, and those that its arguments or its environment name.
+    /// would hide: those above a mount or its program, and those that its arguments or its
+    /// environment name.
     fn named_in_tmp(&self, command: &Command) -> Vec<PathBuf> {
         if self.mounts.get(Path::new(TMP)).is_some_and(|mount| mount.source == Path::new(TMP)) {
             return Vec::new();
@@ -131,7 +146,8 @@ impl Sandbox {
         let words = command.get_args().chain([command.get_program()]).map(OsStr::to_owned);
         let words = words.chain(env::vars_os().map(|(_, value)| value));
         let paths = words.flat_map(|word| env::split_paths(&word).collect::<Vec<_>>());
-        let tops = paths.chain(self.mounts.keys().cloned()).filter_map(|path| {
+        let paths = paths.chain(self.mounts.keys().chain(&self.way_to_program).cloned());
+        let tops = paths.filter_map(|path| {
             let top = path.strip_prefix(TMP).ok()?.iter().next().filter(|top| *top != "..")?;
             Some(Path::new(TMP).join(top)).filter(|top| top.exists())
         });
